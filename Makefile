@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: run test install lint messages
+
+run: install
+	$(BIN)/miyar serve $(ARGS)
+
+test: .venv/dev-installed
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+install: .venv/installed
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+
+# Gathers new interface text into the Arabic catalogue and compiles it. Needs GNU gettext.
+messages: install
+	$(BIN)/miyar makemessages --locale ar --no-location --no-obsolete --no-wrap \
+		--ignore tests --ignore benchmarks
+	msgfmt --check -o annotator/locale/ar/LC_MESSAGES/django.mo \
+		annotator/locale/ar/LC_MESSAGES/django.po
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev-installed: requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch .venv/installed $@

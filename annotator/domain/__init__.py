@@ -1,0 +1,1 @@
+"""Rubrics, scoring, agreement, allocation and consensus, in plain Python."""

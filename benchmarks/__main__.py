@@ -1,0 +1,29 @@
+"""Runs one benchmark: a module whose `run(options)` returns measures by name."""
+
+import argparse
+import importlib
+import json
+
+BENCHMARKS = ["collect", "training"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("name", choices=BENCHMARKS)
+    parser.add_argument("--json", action="store_true")
+    arguments, options = parser.parse_known_args()
+    measures = importlib.import_module(f"benchmarks.{arguments.name}").run(options)
+    if arguments.json:
+        rows = {
+            name: {"ours": m.ours, "baseline": m.baseline, "ratio": m.ratio, "unit": m.unit}
+            for name, m in measures.items()
+        }
+        print(json.dumps(rows, indent=2))
+        return
+    print(f"{'measure':<24}{'ours':>12}{'baseline':>12}{'ratio':>8}  unit")
+    for name, m in measures.items():
+        print(f"{name:<24}{m.ours:>12.3f}{m.baseline:>12.3f}{m.ratio:>8.2f}  {m.unit}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Search results, fetching and extraction. Knows nothing of Django."""

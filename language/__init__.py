@@ -1,0 +1,1 @@
+"""Arabic and English text: normalising, digits, dates, sentences and messages."""

@@ -1,0 +1,33 @@
+"""Derived copies of text for matching and learning. The original is always kept."""
+
+import re
+import unicodedata
+
+_DIGITS = str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹٫", "01234567890123456789.")
+_LETTER_FORMS = str.maketrans("أإآٱىیةک", "ااااييهك")
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufeff]")
+# Listed one by one: stripping every mark after NFD would also destroy hamza.
+_DIACRITICS_AND_TATWEEL = re.compile("[\u064b-\u0652\u0670\u0640]")
+
+
+def western_digits(text: str) -> str:
+    return text.translate(_DIGITS)
+
+
+def without_direction_marks(text: str) -> str:
+    return _DIRECTION_MARKS.sub("", text)
+
+
+def without_diacritics(text: str) -> str:
+    return _DIACRITICS_AND_TATWEEL.sub("", text)
+
+
+def unify(text: str) -> str:
+    """One spelling for Arabic letter variants, ligatures and digits, without diacritics."""
+    composed = unicodedata.normalize("NFKC", without_direction_marks(text))
+    return western_digits(without_diacritics(composed).translate(_LETTER_FORMS))
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings of the same words are equal."""
+    return " ".join(unify(text).casefold().split())

@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("miyar", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("miyar")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("MIYAR_SHARED", Path(__file__).parents[2] / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip(f"The shared data is not at {folder}. Set MIYAR_SHARED.")
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip fails in CI. {report.longrepr[-1]}"
+    return report

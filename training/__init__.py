@@ -1,0 +1,1 @@
+"""Augmentation, encoders, estimators, recipes and evaluation. Knows nothing of Django."""
