@@ -1,0 +1,1 @@
+"""Turning one page's bytes into a snapshot."""

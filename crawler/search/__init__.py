@@ -1,0 +1,1 @@
+"""Search results: from saved pages, and from providers."""
