@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 NOT_APPLICABLE = "na"
+NOT_APPLICABLE_LABEL = {"en": "Not applicable", "ar": "لا ينطبق"}
 
 # The same words by language code, such as {"en": "Yes", "ar": "نعم"}.
 Words = dict[str, str]
@@ -51,6 +52,24 @@ class Item(Struct, frozen=True, forbid_unknown_fields=True):
         """Every answer that a reviewer can give, in order."""
         keys = [option.key for option in self.options]
         return [*keys, NOT_APPLICABLE] if self.allows_not_applicable else keys
+
+    @property
+    def points_range(self) -> tuple[int, int]:
+        points = [option.points for option in self.options]
+        return min(points), max(points)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether the answer can change a page's score."""
+        return self.weight > 0 and len(set(self.points_range)) > 1
+
+    def points_for(self, answer: str) -> int:
+        return next(option.points for option in self.options if option.key == answer)
+
+    def label_for(self, answer: str) -> Words:
+        """The words for one of `choices`."""
+        labels = (option.label for option in self.options if option.key == answer)
+        return next(labels, NOT_APPLICABLE_LABEL)
 
     def applies(self, answers: Answers) -> bool:
         return self.shown_if is None or answers.get(self.shown_if.item) in self.shown_if.answers

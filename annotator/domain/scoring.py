@@ -1,0 +1,137 @@
+"""From answers to a raw score, and from raw scores to labels. Labels are decided exactly."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+
+from annotator.domain.rubric import NOT_APPLICABLE, Answers, Item, Rubric, Rule
+from language.messages import Message, Refused, message
+
+Label = Literal["high", "low"]
+Number = Fraction | float
+
+
+def exact(number: Number) -> Fraction:
+    """A float counts as the decimal that was written, so that 0.1 is one tenth."""
+    return number if isinstance(number, Fraction) else Fraction(str(number))
+
+
+# Weights and bounds are few, and are read for every page.
+_known = lru_cache(maxsize=1024)(exact)
+
+
+def plain(number: Number) -> float:
+    """A score as people write it: 14, not 14.0."""
+    return int(number) if number == int(number) else float(number)
+
+
+def raw_score(rubric: Rubric, answers: Answers) -> Fraction | None:
+    """The weighted sum or, by the share rule, the share met. None when no scored item applies."""
+    kept = rubric.complete(answers)
+    for item in rubric.items:
+        if item.key not in kept:
+            raise Refused("The item “%(item)s” has no answer.", item=item.key)
+    given = [(item, kept[item.key]) for item in rubric.items if kept[item.key] != NOT_APPLICABLE]
+    if rubric.rule == "share":
+        return _share([(item, answer) for item, answer in given if item.is_scored])
+    return (
+        _weighted_sum((item, item.points_for(answer)) for item, answer in given) if given else None
+    )
+
+
+def _share(given: list[tuple[Item, str]]) -> Fraction | None:
+    if not given:
+        return None
+    met = _weighted_sum((item, _part_met(item, answer)) for item, answer in given)
+    return met / _weighted_sum((item, 1) for item, _ in given)
+
+
+def _part_met(item: Item, answer: str) -> Fraction | int:
+    least, most = item.points_range
+    earned = item.points_for(answer) - least
+    return earned if most - least == 1 else Fraction(earned, most - least)
+
+
+def _weighted_sum(terms: Iterable[tuple[Item, Fraction | int]]) -> Fraction:
+    # Most weights are 1, and whole numbers add far faster than fractions.
+    return Fraction(sum(n if item.weight == 1 else _known(item.weight) * n for item, n in terms))
+
+
+def score_range(rubric: Rubric) -> tuple[Fraction, Fraction]:
+    """The lowest and the highest raw score that a page can get."""
+    if rubric.rule == "share":
+        return Fraction(0), Fraction(1)
+    return (
+        _weighted_sum((item, item.points_range[0]) for item in rubric.items),
+        _weighted_sum((item, item.points_range[1]) for item in rubric.items),
+    )
+
+
+class Cutoff(Struct, frozen=True):
+    """A rule with its bounds frozen. The bounds are None when no page has a score."""
+
+    rule: Rule
+    lowest: float | None
+    highest: float | None
+
+    @property
+    def reason(self) -> Message | None:
+        """Why there are no labels, if there are none."""
+        if self.lowest is None or self.highest is None:
+            return message("No page has a score yet, so there are no labels.")
+        if self.lowest == self.highest:
+            return message(
+                "Every page has the same score, %(score)s, so none can be labelled high or low.",
+                score=plain(self.lowest),
+            )
+        return None
+
+    @property
+    def raw(self) -> float | None:
+        """The raw score that normalises to 0.5. A page at it or above it is high."""
+        if (bounds := self._bounds()) is None:
+            return None
+        if self.rule == "share":
+            return 0.5
+        square = bounds[0] * bounds[1]
+        return plain(math.sqrt(square.numerator) / math.sqrt(square.denominator))
+
+    def label(self, raw: Number | None) -> Label | None:
+        if raw is None or (bounds := self._bounds()) is None:
+            return None
+        if self.rule == "share":
+            return "high" if exact(raw) >= Fraction(1, 2) else "low"
+        # This is log and min-max against 0.5, without the logs that get ties wrong.
+        return "high" if raw > 0 and exact(raw) ** 2 >= bounds[0] * bounds[1] else "low"
+
+    def normalized(self, raw: Number | None) -> float | None:
+        """From 0 to 1, and at least 0.5 exactly when the page is high."""
+        if raw is None or (bounds := self._bounds()) is None:
+            return None
+        if self.rule == "share":
+            return float(raw)
+        lowest, highest = bounds
+        # A single reviewer's score can lie outside bounds that came from consensus.
+        score = min(max(exact(raw), lowest), highest)
+        if score**2 == lowest * highest:
+            return 0.5
+        return math.log(score / lowest) / math.log(highest / lowest)
+
+    def _bounds(self) -> tuple[Fraction, Fraction] | None:
+        if self.lowest is None or self.highest is None or self.lowest == self.highest:
+            return None
+        return _known(self.lowest), _known(self.highest)
+
+
+def fit_cutoff(rubric: Rubric, raws: Iterable[Number | None]) -> Cutoff:
+    """Freeze the bounds: of all these pages by the published rule, else of the rubric itself."""
+    scores = (
+        score_range(rubric) if rubric.rule != "published" else [r for r in raws if r is not None]
+    )
+    if not scores:
+        return Cutoff(rubric.rule, None, None)
+    return Cutoff(rubric.rule, float(min(scores)), float(max(scores)))
