@@ -1,0 +1,131 @@
+"""What a run can be made of, as data."""
+
+from msgspec import Struct
+
+from language.messages import Message, message
+from training.jobs import Setup, Translator
+
+
+class Choice(Struct, frozen=True):
+    name: str
+    description: Message
+
+
+class Recipe(Choice, frozen=True, kw_only=True):
+    """`learner` is the dotted path of its class, which is built with `settings`.
+
+    A heavy recipe belongs on a GPU. Only one that needs an encoder heeds the long-page mode.
+    """
+
+    learner: str
+    settings: dict[str, object] = {}
+    needs_encoder: bool = True
+    needs_corpus: bool = False
+    heavy: bool = False
+
+
+class Service(Choice, frozen=True, kw_only=True):
+    """A translator. Page text leaves the machine for a remote one."""
+
+    remote: bool = True
+    needs_url: bool = False
+    needs_key: bool = False
+
+
+_HEAD = "training.learners.reduced.ReducedHead"
+_FINE_TUNED = "training.learners.fine_tuned.FineTuned"
+
+_RECIPES = [
+    Recipe(
+        "tfidf-svm",
+        message("A linear SVM on words and word pairs. Trains in seconds and downloads nothing."),
+        learner="training.learners.tfidf.TfidfSvm",
+        needs_encoder=False,
+    ),
+    Recipe(
+        "pca",
+        message("A frozen encoder, principal components and a small network."),
+        learner=_HEAD,
+        settings={"reduction": "pca", "components": (100, 200, 300, 400, 500), "epochs": 25},
+    ),
+    Recipe(
+        "ica",
+        message("A frozen encoder, independent components and a small network."),
+        learner=_HEAD,
+        settings={"reduction": "ica", "batch_size": 4, "weight_decay": 0.01, "patience": None},
+    ),
+    Recipe(
+        "umap",
+        message("A frozen encoder, UMAP and a small network."),
+        learner=_HEAD,
+        settings={"reduction": "umap", "weight_decay": 0.01},
+    ),
+    Recipe(
+        "base",
+        message("The whole encoder, fine-tuned on the labels."),
+        learner=_FINE_TUNED,
+        heavy=True,
+    ),
+    Recipe(
+        "entropy",
+        message("Fine-tuning with a penalty on uncertain predictions."),
+        learner=_FINE_TUNED,
+        settings={"entropy_weights": (0.1, 0.5)},
+        heavy=True,
+    ),
+    Recipe(
+        "medical",
+        message("Further pretraining on a medical corpus, then fine-tuning."),
+        learner=_FINE_TUNED,
+        needs_corpus=True,
+        heavy=True,
+    ),
+]
+_AUGMENTATIONS = [
+    Choice("none", message("Train on the pages as they are.")),
+    Choice("oversample", message("Top up the smaller class with plain copies.")),
+    Choice("back-translation", message("Top it up with pages translated out and back.")),
+    Choice("paraphrase", message("Top it up with pages reworded by a model that you name.")),
+    Choice("random", message("Top it up by shuffling sentences and adding words and synonyms.")),
+]
+_LONG_PAGES = [
+    Choice("whole", message("Read the whole page, window by window.")),
+    Choice("first", message("Read the first 512 tokens.")),
+    Choice("summary", message("Summarise pages over 512 tokens with a model that you name.")),
+]
+_TRANSLATORS = [
+    Service("local", message("Models on this machine. No text leaves it."), remote=False),
+    Service("libretranslate", message("A LibreTranslate server."), needs_url=True),
+    Service("google", message("Google Translate. Page text is sent to Google.")),
+    Service("deepl", message("DeepL. Page text is sent to DeepL."), needs_key=True),
+]
+
+RECIPES = {recipe.name: recipe for recipe in _RECIPES}
+AUGMENTATIONS = {choice.name: choice for choice in _AUGMENTATIONS}
+LONG_PAGES = {choice.name: choice for choice in _LONG_PAGES}
+TRANSLATORS = {service.name: service for service in _TRANSLATORS}
+
+# Why a copy was discarded.
+DISCARDS = {
+    "number": message("Changed a number"),
+    "negation": message("Dropped or added a negation"),
+    "garbled": message("Came back empty, cut short or in another language"),
+    "unchanged": message("Came back unchanged"),
+}
+
+# What a new study trains when a round closes.
+DEFAULT_SETUPS = [
+    Setup(recipe="tfidf-svm"),
+    Setup(recipe="pca"),
+    Setup(recipe="pca", augmentation="back-translation"),
+]
+
+# The best set-up of Baqraf, Keikhosrokiani and Cheah (2026).
+PUBLISHED = Setup(
+    recipe="pca",
+    augmentation="back-translation",
+    long_pages="summary",
+    encoder="asafaya/bert-base-arabic",
+    summariser="moussaKam/AraBART",
+    translator=Translator(kind="local"),
+)

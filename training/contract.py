@@ -1,0 +1,109 @@
+"""All that the app may know of training. Importing it loads NumPy and nothing heavier.
+
+    with Child(MODULE, Events, log=print) as child:
+        for event in child.run(TrainJob(examples=examples, setup=Setup(recipe="pca"))):
+            ...  # Progress, and at the end one Trained
+
+A job that cannot be done raises Refused with the cause and the remedy. Killing the child cancels
+it. One child can serve any number of jobs, and so keeps an AssessJob's model warm.
+"""
+
+from training.catalogue import (
+    AUGMENTATIONS,
+    DEFAULT_SETUPS,
+    DISCARDS,
+    LONG_PAGES,
+    PUBLISHED,
+    RECIPES,
+    TRANSLATORS,
+    Choice,
+    Recipe,
+    Service,
+)
+from training.jobs import (
+    DEFAULT_ENCODER,
+    AssessJob,
+    Example,
+    ItemScale,
+    Page,
+    PretrainJob,
+    Setup,
+    Side,
+    Split,
+    Target,
+    TrainJob,
+    Translator,
+)
+from training.metrics import LOWER_IS_BETTER, METRICS, difference, score
+from training.planning import expected_seconds, what_is_needed, what_is_wrong
+from training.reports import (
+    Assessed,
+    Augmented,
+    Bin,
+    Copy,
+    Estimate,
+    Events,
+    GridCell,
+    Point,
+    Prediction,
+    Pretrained,
+    Pretraining,
+    Provenance,
+    Report,
+    Results,
+    Scores,
+    Trained,
+    Verdict,
+)
+
+MODULE = "training"
+
+__all__ = [
+    "AUGMENTATIONS",
+    "DEFAULT_ENCODER",
+    "DEFAULT_SETUPS",
+    "DISCARDS",
+    "LONG_PAGES",
+    "LOWER_IS_BETTER",
+    "METRICS",
+    "MODULE",
+    "PUBLISHED",
+    "RECIPES",
+    "TRANSLATORS",
+    "AssessJob",
+    "Assessed",
+    "Augmented",
+    "Bin",
+    "Choice",
+    "Copy",
+    "Estimate",
+    "Events",
+    "Example",
+    "GridCell",
+    "ItemScale",
+    "Page",
+    "Point",
+    "Prediction",
+    "PretrainJob",
+    "Pretrained",
+    "Pretraining",
+    "Provenance",
+    "Recipe",
+    "Report",
+    "Results",
+    "Scores",
+    "Service",
+    "Setup",
+    "Side",
+    "Split",
+    "Target",
+    "TrainJob",
+    "Trained",
+    "Translator",
+    "Verdict",
+    "difference",
+    "expected_seconds",
+    "score",
+    "what_is_needed",
+    "what_is_wrong",
+]

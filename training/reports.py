@@ -1,0 +1,176 @@
+"""What the training child sends back. All of it survives a round trip through JSON."""
+
+from msgspec import Struct, field
+
+from child.events import Event
+from language.messages import Message
+from training.jobs import Setup, Split, Target
+
+
+class Estimate(Struct, frozen=True):
+    """A figure with its 95% interval. An undefined one has no value, and says why."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: Message | None = None
+
+
+class Prediction(Struct, frozen=True, kw_only=True):
+    """What a model that never saw the page said of it.
+
+    `label` is the true class and `predicted` the most probable one. Probabilities follow the
+    order of the target's classes. `group` is the unit that the split kept together, and that
+    the bootstrap draws. Folds and repeats count from 0; on the test share both are 0.
+    """
+
+    id: str
+    group: str
+    repeat: int
+    fold: int
+    label: str
+    predicted: str
+    probabilities: list[float]
+    uncalibrated: list[float]
+
+    @property
+    def confidence(self) -> float:
+        return max(self.probabilities)
+
+
+class Bin(Struct, frozen=True):
+    """One of ten equal bins of a reliability diagram. Empty bins are left out."""
+
+    low: float
+    high: float
+    count: int
+    predicted: float
+    observed: float
+
+
+class Scores(Struct, frozen=True, kw_only=True):
+    """Predictions summed up, each figure being a mean over the repeats.
+
+    `metrics` has the keys of METRICS. `classes` has "accuracy" and "ece" for each class, and
+    `reliability` each class's bins. `confusion[true][predicted]`, in the order of the classes,
+    and the bins count every prediction, so a page once for each repeat.
+    """
+
+    pages: int
+    metrics: dict[str, Estimate]
+    classes: dict[str, dict[str, Estimate]]
+    confusion: list[list[int]]
+    reliability: dict[str, list[Bin]]
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    """`baseline` always answers with the largest class of the training part."""
+
+    calibrated: Scores
+    uncalibrated: Scores
+    baseline: Scores
+    predictions: list[Prediction]
+    # Metrics by item key, from recipes that predict the items.
+    items: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+
+
+class Point(Struct, frozen=True):
+    """A develop page on the two main axes of the recipe's features. For looking at only."""
+
+    id: str
+    label: str
+    x: float
+    y: float
+
+
+class GridCell(Struct, frozen=True):
+    """One setting's mean validation loss inside the training parts, and how often it won.
+
+    All cells of a run have the same one or two keys in `settings`. Lower loss is better.
+    """
+
+    settings: dict[str, float]
+    loss: float
+    chosen: int
+
+
+class Copy(Struct, frozen=True):
+    """The start of a develop page beside the start of a copy made from it."""
+
+    id: str
+    original: str
+    copy: str
+
+
+class Augmented(Struct, frozen=True):
+    """Distinct copies kept, those discarded by a key of DISCARDS, and up to 50 to look at."""
+
+    kept: int = 0
+    discarded: dict[str, int] = field(default_factory=dict)
+    samples: list[Copy] = field(default_factory=list)
+
+
+class Provenance(Struct, frozen=True, kw_only=True):
+    """Exactly what ran. `split` is the one used, which may not be the one asked for."""
+
+    dataset: str
+    setup: Setup
+    split: Split
+    # Equal for two runs when their pages, labels and folds are.
+    folds_digest: str
+    # The revision of each model that was loaded, by name.
+    models: dict[str, str]
+    libraries: dict[str, str]
+    device: str
+    precision: str
+    seconds: float
+
+
+class Pretraining(Struct, frozen=True, kw_only=True):
+    """`losses` is the held-out masked-word loss before training and after each epoch."""
+
+    folder: str
+    encoder: str
+    revision: str
+    documents: int
+    held_out: int
+    dropped: int
+    losses: list[float]
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """Only `test` tells anything of the test share. It is None where there is no such share."""
+
+    target: Target
+    folds: Results
+    test: Results | None
+    embedding: list[Point]
+    grid: list[GridCell]
+    augmented: Augmented
+    notes: list[Message]
+    provenance: Provenance
+    pretraining: Pretraining | None = None
+
+
+class Verdict(Struct, frozen=True):
+    """The most probable class, its calibrated probability, and every class's."""
+
+    id: str
+    label: str
+    probability: float
+    probabilities: dict[str, float]
+
+
+class Trained(Event, frozen=True):
+    report: Report
+
+
+class Pretrained(Event, frozen=True):
+    pretraining: Pretraining
+
+
+class Assessed(Event, frozen=True):
+    verdicts: list[Verdict]
+
+
+Events = Trained | Pretrained | Assessed
