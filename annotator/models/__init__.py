@@ -1,0 +1,5 @@
+"""Tables and constraints, a module for each stage of a study."""
+
+from annotator.models import accounts, datasets, jobs, pages, rounds, runs, searches, studies
+
+__all__ = ["accounts", "datasets", "jobs", "pages", "rounds", "runs", "searches", "studies"]
