@@ -61,9 +61,9 @@ class Options(Struct, frozen=True, kw_only=True):
     only_hosts: list[str] | None = None
     """If given, no other host is contacted or even looked up. Every test must set it."""
     delay: float = 1.0
-    """Seconds between pages of one host. Styles and images do not wait."""
+    """Seconds between pages of one site. Styles and images do not wait."""
     per_host: int = 2
-    """Pages requested at once from one host."""
+    """Pages requested at once from one site."""
     timeout: float = 30.0
     """Seconds for one request."""
     retries: int = 1
@@ -232,7 +232,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     author: str = ""
     medical_reviewer: str = ""
     published: str = ""
-    """ISO, as precise as the page is: "2024-03-20" or "2024-03". So it is text, not a date."""
+    """ISO, as precise as the page is: "2024-03-20", "2024-03" or "2024". Text, not a date."""
     updated: str = ""
     language: str = ""
     """ISO 639, from the text itself."""

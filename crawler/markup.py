@@ -1,0 +1,77 @@
+"""Bytes to a tree, for pages as servers send them and as browsers save them."""
+
+import email
+import email.policy
+import re
+from typing import NamedTuple
+
+from lxml import etree
+from lxml.html import HtmlElement
+from w3lib.encoding import html_to_unicode
+
+# A browser's "Web page, complete" notes the address in a comment.
+_SAVED_FROM = re.compile(rb"<!--\s*saved from url=\(\d+\)(https?://\S+)")
+_ARCHIVE = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
+# lxml reads these characters but refuses to write them, and PostgreSQL cannot store NUL.
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
+_CONTROL_REFERENCES = re.compile(
+    r"&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)"
+    r"|[xX]0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF])(?![0-9a-fA-F]));?"
+)
+_EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+
+
+class Document(NamedTuple):
+    body: bytes
+    content_type: str = ""
+    url: str = ""
+
+
+def unpack(data: bytes) -> tuple[Document, dict[str, Document]]:
+    """A saved page, and the styles and images saved with it (in .mhtml) by their addresses."""
+    head = data[:8000]
+    if not _ARCHIVE.search(head.partition(b"<html")[0]):
+        saved_from = _SAVED_FROM.search(head)
+        return Document(data, "", saved_from[1].decode(errors="replace") if saved_from else ""), {}
+    parts: dict[str, Document] = {}
+    archive = email.message_from_bytes(data.lstrip(b"\xef\xbb\xbf\r\n "), policy=email.policy.SMTP)
+    for part in archive.walk():
+        if isinstance(body := part.get_payload(decode=True), bytes):
+            url = str(part["Content-Location"] or f"cid:{part['Content-ID']}".replace("<", ""))
+            parts.setdefault(url.rstrip(">"), Document(body, str(part["Content-Type"]), url))
+    pages = (part for part in parts.values() if "html" in part.content_type)
+    return next(pages, Document(b"")), parts
+
+
+def decode(document: Document) -> str:
+    """As a browser would: by byte-order mark, header or meta tag, else by the bytes themselves."""
+    return html_to_unicode(document.content_type, document.body)[1]
+
+
+def parse(html: str) -> HtmlElement:
+    """The document's root, without comments. It always has a body."""
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False, huge_tree=True
+    )
+    # One class for all elements: lxml.html's look-up by tag is a Python call for each.
+    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
+    # Browsers carry on after a stray end tag, where libxml2 would drop the rest.
+    html = _EARLY_END.sub("", _CONTROL_REFERENCES.sub(" ", html))
+    data = html.replace("\ufffe", "").replace("\uffff", "").encode(errors="replace")
+    root = etree.fromstring(data.translate(None, _CONTROL_BYTES) + b"\n<i></i>", parser)
+    if root is None:
+        root = parser.makeelement("html")
+    if root.find("body") is None:
+        etree.SubElement(root, "body")
+    return root
+
+
+def tidy(text: str) -> str:
+    """One line of text that is safe to store."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else _CONTROLS.sub("", line)
+
+
+def text_of(element: HtmlElement) -> str:
+    return " ".join(etree.tostring(element, method="text", encoding=str, with_tail=False).split())
