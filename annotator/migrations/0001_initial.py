@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -37,7 +38,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Page",
+            name="Reason",
             fields=[
                 (
                     "id",
@@ -45,21 +46,35 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("url", models.TextField(blank=True)),
-                ("site", models.CharField(blank=True, max_length=255)),
-                ("title", models.TextField(blank=True)),
+                ("code", models.CharField(blank=True, max_length=20)),
+                ("wording", models.CharField(blank=True, max_length=60)),
+                ("is_active", models.BooleanField(default=True)),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SearchAccount",
+            fields=[
                 (
-                    "decision",
-                    models.CharField(
-                        choices=[
-                            ("undecided", "Not screened"),
-                            ("included", "Included"),
-                            ("excluded", "Excluded"),
-                        ],
-                        default="undecided",
-                        max_length=20,
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "provider",
+                    models.CharField(
+                        choices=[("serpapi", "SerpApi"), ("dataforseo", "DataForSEO")],
+                        max_length=20,
+                        unique=True,
+                    ),
+                ),
+                ("login", models.CharField(blank=True, max_length=200)),
+                ("secret", models.CharField(max_length=200)),
+                ("base_url", models.CharField(blank=True, max_length=200)),
+                ("saved_at", models.DateTimeField(auto_now=True)),
             ],
         ),
         migrations.CreateModel(
@@ -195,6 +210,177 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=40)),
+                ("title", models.JSONField()),
+                (
+                    "queue",
+                    models.CharField(
+                        choices=[
+                            ("crawl", "Crawl"),
+                            ("train", "Train"),
+                            ("gpu", "Gpu"),
+                            ("assess", "Assess"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("arguments", models.JSONField(default=dict)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Waiting"),
+                            ("running", "Running"),
+                            ("done", "Finished"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=20,
+                    ),
+                ),
+                ("attempt", models.PositiveIntegerField(default=0)),
+                ("interruptions", models.PositiveIntegerField(default=0)),
+                ("stage", models.JSONField(null=True)),
+                ("done", models.PositiveIntegerField(default=0)),
+                ("total", models.PositiveIntegerField(default=0)),
+                ("seconds_left", models.FloatField(null=True)),
+                ("cause", models.JSONField(null=True)),
+                ("log", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("heartbeat_at", models.DateTimeField(auto_now_add=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Page",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(blank=True, max_length=64)),
+                ("final_key", models.CharField(blank=True, max_length=64)),
+                ("url", models.TextField(blank=True)),
+                ("site", models.CharField(blank=True, max_length=255)),
+                ("title", models.TextField(blank=True)),
+                ("given_id", models.TextField(blank=True)),
+                ("search_text", models.TextField(blank=True)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("search", "Search results"),
+                            ("list", "Lists of addresses"),
+                            ("table", "Tables"),
+                            ("file", "Saved pages"),
+                            ("crawl", "Site crawls"),
+                        ],
+                        default="list",
+                        max_length=20,
+                    ),
+                ),
+                ("added_at", models.DateTimeField(auto_now_add=True)),
+                ("staged_in", models.UUIDField(null=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("ok", "Saved"),
+                            ("no_text", "No text found"),
+                            ("not_html", "Not a web page"),
+                            ("bad_address", "Not a web address"),
+                            ("refused_address", "Address not allowed"),
+                            ("robots", "Forbidden by robots.txt"),
+                            ("not_found", "Not found"),
+                            ("blocked", "Blocked by the site"),
+                            ("http_error", "Error at the site"),
+                            ("unreachable", "No connection"),
+                            ("certificate", "Bad certificate"),
+                            ("timeout", "Timed out"),
+                            ("too_large", "Too large"),
+                            ("redirects", "Too many redirects"),
+                            ("unreadable", "Unreadable"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("cause", models.JSONField(null=True)),
+                ("proposal", models.CharField(blank=True, max_length=20)),
+                (
+                    "decision",
+                    models.CharField(
+                        choices=[
+                            ("undecided", "Not screened"),
+                            ("included", "Included"),
+                            ("excluded", "Excluded"),
+                            ("duplicate", "Duplicate"),
+                        ],
+                        default="undecided",
+                        max_length=20,
+                    ),
+                ),
+                ("copy_group", models.BigIntegerField(null=True)),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="duplicates",
+                        to="annotator.page",
+                    ),
+                ),
+                (
+                    "waits_for",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="pages",
+                        to="annotator.job",
+                    ),
+                ),
+                (
+                    "reason",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="pages",
+                        to="annotator.reason",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Review",
@@ -501,6 +687,125 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Search",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "engine",
+                    models.CharField(
+                        choices=[("google", "Google"), ("bing", "Bing")], max_length=20
+                    ),
+                ),
+                ("language", models.CharField(max_length=8)),
+                ("country", models.CharField(blank=True, max_length=2)),
+                ("depth", models.PositiveSmallIntegerField(default=100)),
+                (
+                    "provider",
+                    models.CharField(
+                        blank=True,
+                        choices=[("serpapi", "SerpApi"), ("dataforseo", "DataForSEO")],
+                        max_length=20,
+                    ),
+                ),
+                ("pages_done", models.PositiveIntegerField(default=0)),
+                ("paid", models.PositiveIntegerField(default=0)),
+                ("end", models.CharField(blank=True, max_length=20)),
+                ("cause", models.JSONField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="searches",
+                        to="annotator.job",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="searches",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SavedResults",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("ok", "Read"), ("no results", "No results")], max_length=20
+                    ),
+                ),
+                ("first_rank", models.PositiveIntegerField()),
+                ("last_rank", models.PositiveIntegerField()),
+                ("added_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "search",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="annotator.search",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Hit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("rank", models.PositiveIntegerField()),
+                ("url", models.TextField()),
+                ("title", models.TextField(blank=True)),
+                ("found_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "page",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hits",
+                        to="annotator.page",
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hits",
+                        to="annotator.savedresults",
+                    ),
+                ),
+                (
+                    "search",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hits",
+                        to="annotator.search",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Sighting",
             fields=[
                 (
@@ -537,10 +842,24 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("text", models.TextField()),
+                ("url", models.TextField(blank=True)),
                 ("language", models.CharField(blank=True, max_length=8)),
-                ("signature", models.BinaryField(default=bytes)),
+                ("author", models.TextField(blank=True)),
+                ("medical_reviewer", models.TextField(blank=True)),
+                ("published", models.CharField(blank=True, max_length=10)),
+                ("updated", models.CharField(blank=True, max_length=10)),
+                ("original", models.FileField(blank=True, max_length=200, upload_to="")),
+                ("content_type", models.TextField(blank=True)),
+                ("view", models.FileField(blank=True, max_length=200, upload_to="")),
+                ("is_rendered", models.BooleanField(default=False)),
+                ("is_uploaded", models.BooleanField(default=False)),
                 ("taken_at", models.DateTimeField(auto_now_add=True)),
+                ("signals", models.JSONField(null=True)),
+                ("signature", models.BinaryField(default=bytes)),
+                ("policy_links", models.JSONField(default=list)),
+                ("references", models.JSONField(default=list)),
+                ("blocks", models.JSONField(default=list)),
+                ("text", models.TextField()),
                 (
                     "page",
                     models.ForeignKey(
@@ -639,12 +958,51 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Screening",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("what", models.JSONField()),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                ("changes", models.JSONField()),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="screenings",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="round",
             name="study",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="rounds",
+                to="annotator.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="reason",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="reasons",
                 to="annotator.study",
             ),
         ),
@@ -685,76 +1043,6 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="members",
-                        to="annotator.study",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Job",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.CharField(max_length=40)),
-                ("title", models.JSONField()),
-                (
-                    "queue",
-                    models.CharField(
-                        choices=[
-                            ("crawl", "Crawl"),
-                            ("train", "Train"),
-                            ("gpu", "Gpu"),
-                            ("assess", "Assess"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("arguments", models.JSONField(default=dict)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Waiting"),
-                            ("running", "Running"),
-                            ("done", "Finished"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        db_index=True,
-                        default="queued",
-                        max_length=20,
-                    ),
-                ),
-                ("attempt", models.PositiveIntegerField(default=0)),
-                ("interruptions", models.PositiveIntegerField(default=0)),
-                ("stage", models.JSONField(null=True)),
-                ("done", models.PositiveIntegerField(default=0)),
-                ("total", models.PositiveIntegerField(default=0)),
-                ("seconds_left", models.FloatField(null=True)),
-                ("cause", models.JSONField(null=True)),
-                ("log", models.TextField(blank=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("started_at", models.DateTimeField(null=True)),
-                ("heartbeat_at", models.DateTimeField(auto_now_add=True)),
-                ("finished_at", models.DateTimeField(null=True)),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="jobs",
                         to="annotator.study",
                     ),
                 ),
@@ -815,6 +1103,99 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Crawl",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("url", models.TextField()),
+                ("site", models.CharField(max_length=255)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("pages", "Pages for the study"),
+                            ("policies", "Policy pages"),
+                            ("corpus", "Texts for the corpus"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("ok", "Saved"),
+                            ("no_text", "No text found"),
+                            ("not_html", "Not a web page"),
+                            ("bad_address", "Not a web address"),
+                            ("refused_address", "Address not allowed"),
+                            ("robots", "Forbidden by robots.txt"),
+                            ("not_found", "Not found"),
+                            ("blocked", "Blocked by the site"),
+                            ("http_error", "Error at the site"),
+                            ("unreachable", "No connection"),
+                            ("certificate", "Bad certificate"),
+                            ("timeout", "Timed out"),
+                            ("too_large", "Too large"),
+                            ("redirects", "Too many redirects"),
+                            ("unreadable", "Unreadable"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("cause", models.JSONField(null=True)),
+                ("pages", models.PositiveIntegerField(default=0)),
+                ("reached_limit", models.BooleanField(default=False)),
+                ("policies", models.JSONField(default=list)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="crawls",
+                        to="annotator.job",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="crawls",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CorpusDocument",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("url", models.TextField(blank=True)),
+                ("site", models.CharField(blank=True, max_length=255)),
+                ("words", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="corpus",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Change",
             fields=[
                 (
@@ -869,6 +1250,15 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.AddField(
+            model_name="search",
+            name="term",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="searches",
+                to="annotator.term",
+            ),
         ),
         migrations.AddField(
             model_name="page",
@@ -959,6 +1349,14 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("study", "number"), name="a_round_once"),
         ),
         migrations.AddConstraint(
+            model_name="reason",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("code", ""), _negated=True),
+                fields=("study", "code"),
+                name="a_built_in_reason_once",
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(fields=("study", "user"), name="one_role_a_study"),
         ),
@@ -966,8 +1364,42 @@ class Migration(migrations.Migration):
             model_name="datasetversion",
             constraint=models.UniqueConstraint(fields=("study", "number"), name="a_version_once"),
         ),
+        migrations.AddIndex(
+            model_name="crawl",
+            index=models.Index(fields=["study", "site"], name="crawls_of_a_site"),
+        ),
+        migrations.AddConstraint(
+            model_name="corpusdocument",
+            constraint=models.UniqueConstraint(fields=("study", "digest"), name="a_text_once"),
+        ),
         migrations.AddConstraint(
             model_name="term",
             constraint=models.UniqueConstraint(fields=("study", "text"), name="a_term_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="search",
+            constraint=models.UniqueConstraint(
+                fields=("term", "engine", "language", "country", "provider"), name="a_search_once"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="page",
+            index=models.Index(fields=["study", "decision", "id"], name="by_decision"),
+        ),
+        migrations.AddIndex(
+            model_name="page",
+            index=models.Index(fields=["key"], name="by_address"),
+        ),
+        migrations.AddIndex(
+            model_name="page",
+            index=models.Index(fields=["final_key"], name="by_final_address"),
+        ),
+        migrations.AddConstraint(
+            model_name="page",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("staged_in", None), models.Q(("key", ""), _negated=True)),
+                fields=("study", "key"),
+                name="an_address_once",
+            ),
         ),
     ]
