@@ -687,6 +687,170 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("setup", models.JSONField()),
+                ("expected_seconds", models.FloatField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("trained_at", models.DateTimeField(null=True)),
+                ("metrics", models.JSONField(null=True)),
+                ("baseline", models.JSONField(null=True)),
+                ("merit", models.FloatField(null=True)),
+                ("folds_digest", models.CharField(blank=True, max_length=128)),
+                ("folder", models.CharField(blank=True, max_length=255)),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="run",
+                        to="annotator.job",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="annotator.datasetversion",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Look",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="look",
+                        to="annotator.run",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("differences", models.JSONField()),
+                (
+                    "first",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotator.run",
+                    ),
+                ),
+                (
+                    "second",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotator.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RunPrediction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("group", models.TextField()),
+                ("repeat", models.PositiveSmallIntegerField()),
+                ("fold", models.PositiveSmallIntegerField()),
+                ("label", models.CharField(max_length=40)),
+                ("predicted", models.CharField(max_length=40)),
+                ("confidence", models.FloatField()),
+                ("probabilities", models.JSONField()),
+                ("uncalibrated", models.JSONField()),
+                (
+                    "page",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotator.page",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="predictions",
+                        to="annotator.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RunReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("report", models.JSONField()),
+                ("analysis", models.JSONField()),
+                ("test", models.JSONField(null=True)),
+                ("card", models.TextField()),
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="annotator.run",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Search",
             fields=[
                 (
@@ -1006,6 +1170,37 @@ class Migration(migrations.Migration):
                 to="annotator.study",
             ),
         ),
+        migrations.CreateModel(
+            name="Plan",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("pairs", models.JSONField()),
+                ("common", models.JSONField()),
+                ("translator_key", models.TextField(blank=True)),
+                (
+                    "pinned",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotator.run",
+                    ),
+                ),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="plan",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="page",
             name="study",
@@ -1097,6 +1292,39 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="invitations",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Encoder",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("base", models.TextField()),
+                ("epochs", models.PositiveSmallIntegerField()),
+                ("pretraining", models.JSONField(null=True)),
+                ("folder", models.CharField(max_length=255)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="encoder",
+                        to="annotator.job",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="encoders",
                         to="annotator.study",
                     ),
                 ),
@@ -1229,6 +1457,57 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Assessment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("url", models.TextField(blank=True)),
+                ("title", models.TextField(blank=True)),
+                ("text", models.TextField(blank=True)),
+                ("language", models.CharField(blank=True, max_length=8)),
+                ("verdict", models.JSONField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="assessment",
+                        to="annotator.job",
+                    ),
+                ),
+                ("pages", models.ManyToManyField(related_name="+", to="annotator.page")),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="assessments",
+                        to="annotator.run",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="assessments",
+                        to="annotator.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Term",
             fields=[
                 (
@@ -1323,6 +1602,14 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="comparison",
+            constraint=models.UniqueConstraint(fields=("first", "second"), name="a_pair_once"),
+        ),
+        migrations.AddIndex(
+            model_name="runprediction",
+            index=models.Index(fields=["run", "-confidence"], name="surest_first"),
+        ),
+        migrations.AddConstraint(
             model_name="sighting",
             constraint=models.UniqueConstraint(fields=("user", "page"), name="seen_once"),
         ),
@@ -1359,6 +1646,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(fields=("study", "user"), name="one_role_a_study"),
+        ),
+        migrations.AddConstraint(
+            model_name="encoder",
+            constraint=models.UniqueConstraint(fields=("study", "number"), name="an_encoder_once"),
         ),
         migrations.AddConstraint(
             model_name="datasetversion",

@@ -1,1 +1,163 @@
-"""Runs, their settings and assessments."""
+"""What a study trains, the runs with their results, and the verdicts of its models."""
+
+from django.db import models
+from msgspec import Struct
+
+from annotator.models.accounts import User
+from annotator.models.datasets import DatasetVersion
+from annotator.models.fields import Evidence, StructField
+from annotator.models.jobs import Job
+from annotator.models.pages import Page
+from annotator.models.studies import Study
+from training.contract import Estimate, Pretraining, Report, Results, Setup, Verdict
+
+# By a key of the contract's METRICS.
+Metrics = dict[str, Estimate]
+
+
+class Subset(Struct, frozen=True):
+    """The results on the pages of one term or one site."""
+
+    name: str
+    pages: int
+    metrics: Metrics
+
+
+class CurvePoint(Struct, frozen=True):
+    """A dataset version's run, scored under a later version's cut-off."""
+
+    version: int
+    round: int
+    pages: int
+    relabelled: int
+    metrics: Metrics
+
+
+class Analysis(Struct, frozen=True, kw_only=True):
+    """What the worker works out from a run's predictions, so that no page has to."""
+
+    by_term: list[Subset]
+    by_site: list[Subset]
+    # Counts in equal bins: of the positive class's probability, by true class,
+    # and of the confidence, by "right" and "wrong".
+    probabilities: dict[str, list[int]]
+    confidences: dict[str, list[int]]
+    curve: list[CurvePoint]
+    # This run minus the curve's previous one, on the pages that both predicted.
+    gain: Metrics | None
+
+
+class Plan(models.Model):
+    """What a study trains when a round closes."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="plan")
+    # Pairs of a recipe and an augmentation. All share the other choices in `common`.
+    pairs = StructField(list[tuple[str, str]])
+    common = StructField(Setup)
+    # Apart from `common`, which is copied into runs and shown.
+    translator_key = models.TextField(blank=True)
+    pinned = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
+
+
+class Run(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
+    version = models.ForeignKey(DatasetVersion, models.CASCADE, related_name="runs")
+    job = models.OneToOneField(Job, models.CASCADE, related_name="run")
+    setup = StructField(Setup)
+    expected_seconds = models.FloatField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    # The rest is set at once, when the results are complete. All of it comes from the folds.
+    trained_at = models.DateTimeField(null=True)
+    metrics = StructField(Metrics, null=True)
+    baseline = StructField(Metrics, null=True)
+    merit = models.FloatField(null=True)
+    folds_digest = models.CharField(max_length=128, blank=True)
+    # The model's folder in the file store.
+    folder = models.CharField(max_length=255, blank=True)
+
+    def __str__(self) -> str:
+        recipe, augmentation = self.setup.recipe, self.setup.augmentation
+        return recipe if augmentation == "none" else f"{recipe} + {augmentation}"
+
+
+class RunReport(Evidence):
+    """A run's results. Predictions are rows of their own, and `report` has no test results."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="results")
+    report = StructField(Report)
+    analysis = StructField(Analysis)
+    test = StructField(Results, null=True)
+    card = models.TextField()
+
+
+class RunPrediction(Evidence):
+    """What a run's model said of a page in a fold, without having seen it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="predictions")
+    page = models.ForeignKey(Page, models.RESTRICT, related_name="+")
+    group = models.TextField()
+    repeat = models.PositiveSmallIntegerField()
+    fold = models.PositiveSmallIntegerField()
+    label = models.CharField(max_length=40)
+    predicted = models.CharField(max_length=40)
+    confidence = models.FloatField()
+    probabilities = models.JSONField()
+    uncalibrated = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "-confidence"], name="surest_first")]
+
+
+class Comparison(Evidence):
+    """The first run's metrics minus the second's, paired on the same folds."""
+
+    first = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    differences = StructField(Metrics)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["first", "second"], name="a_pair_once")]
+
+
+class Look(Evidence):
+    """A lead revealed a run's results on the test share."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="look")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+
+
+class Encoder(models.Model):
+    """An encoder whose pretraining was continued on the study's corpus."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="encoders")
+    number = models.PositiveIntegerField()
+    job = models.OneToOneField(Job, models.CASCADE, related_name="encoder")
+    base = models.TextField()
+    epochs = models.PositiveSmallIntegerField()
+    pretraining = StructField(Pretraining, null=True)
+    folder = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="an_encoder_once")]
+
+    @property
+    def name(self) -> str:
+        """What a set-up calls it. No hub name has a colon."""
+        return f"pretrained:{self.number}"
+
+
+class Assessment(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="assessments")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="assessments")
+    job = models.OneToOneField(Job, models.CASCADE, related_name="assessment")
+    url = models.TextField(blank=True)
+    title = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+    language = models.CharField(max_length=8, blank=True)
+    # The study's own pages at this address or with this text, to which reviewers must stay blind.
+    pages = models.ManyToManyField(Page, related_name="+")
+    verdict = StructField(Verdict, null=True)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
