@@ -1,0 +1,1 @@
+"""Collecting and screening: from search terms to the included pages."""

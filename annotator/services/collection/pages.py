@@ -1,0 +1,86 @@
+"""What every way of adding pages shares: telling pages apart, and finding them again."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from django.db.models import Q, QuerySet
+
+from annotator.models.pages import Crawl, Page, Snapshot
+from annotator.models.studies import Study
+from crawler.contract import Policy, PolicyLink, canonical_address, site_of
+from language.normalise import fold
+
+BATCH = 500
+OPENING = 300
+
+T = TypeVar("T")
+
+
+def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def address_key(url: str) -> str:
+    return digest(canonical_address(url))
+
+
+def search_text(page: Page, text: str = "") -> str:
+    """What the page list's search looks in."""
+    address = unquote(page.url).replace("\0", "")
+    return fold(f"{page.title} {address} {page.given_id} {text[:OPENING]}")
+
+
+def new_page(study: Study, url: str, *, text: str = "", **fields: Any) -> Page:
+    """An unsaved page. `url` is a cleaned address, or ""."""
+    page = Page(study=study, url=url, site=site_of(url), **fields)
+    page.key = page.key or address_key(url)
+    page.search_text = search_text(page, text)
+    return page
+
+
+def lock(study: Study) -> None:
+    """Adding, merging and screening pages, and starting a round, wait for each other."""
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+
+
+def known(study: Study, keys: Collection[str]) -> dict[str, Page]:
+    """The study's pages that have these keys, or whose address led to them."""
+    found: dict[str, Page] = {}
+    for batch in batches(list(keys)):
+        # The study is checked here, so that the database searches by key and not by study.
+        rows = Page.objects.filter(Q(key__in=batch) | Q(final_key__in=batch)).order_by("pk")
+        pages = [page for page in rows if page.study_id == study.pk]
+        found = {page.final_key: page for page in reversed(pages)} | found
+        found |= {page.key: page for page in pages}
+    return found
+
+
+def find_or_add(study: Study, wanted: Sequence[Page]) -> tuple[list[Page], list[Page]]:
+    """The saved page for each one wanted, and those that are new. Needs a transaction."""
+    lock(study)
+    found = known(study, {page.key for page in wanted})
+    new = [page for page in wanted if found.setdefault(page.key, page) is page]
+    Page.objects.bulk_create(new, batch_size=BATCH)
+    return [found[page.key] for page in wanted], new
+
+
+def matching(pages: QuerySet[Page], words: str) -> QuerySet[Page]:
+    """Those that hold every word, however it is spelt."""
+    for word in fold(unquote(words).replace("\0", "")).split():
+        pages = pages.filter(search_text__contains=word)
+    return pages
+
+
+def policy_links(page: Page, snapshot: Snapshot | None) -> list[PolicyLink]:
+    """One link of each kind at most: the page's own, or else what a crawl of its site found."""
+    crawls = Crawl.objects.filter(study=page.study_id, site=page.site).order_by("pk")
+    crawled: Iterable[list[PolicyLink]] = crawls.values_list("policies", flat=True)
+    own = snapshot.policy_links[::-1] if snapshot else []
+    links = {link.kind: link for found in [*crawled, own] for link in found}
+    return [links[kind] for kind in Policy if kind in links]
