@@ -1,0 +1,1 @@
+"""Everything that uses the network. It all goes through Scrapy's downloader."""
