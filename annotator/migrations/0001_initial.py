@@ -1309,8 +1309,10 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField()),
                 ("base", models.TextField()),
                 ("epochs", models.PositiveSmallIntegerField()),
+                ("last_document", models.BigIntegerField()),
+                ("last_snapshot", models.BigIntegerField()),
                 ("pretraining", models.JSONField(null=True)),
-                ("folder", models.CharField(max_length=255)),
+                ("folder", models.CharField(blank=True, max_length=255)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "job",

@@ -135,8 +135,11 @@ class Encoder(models.Model):
     job = models.OneToOneField(Job, models.CASCADE, related_name="encoder")
     base = models.TextField()
     epochs = models.PositiveSmallIntegerField()
+    # The newest corpus text and snapshot when it was asked for, so that resuming reads the same.
+    last_document = models.BigIntegerField()
+    last_snapshot = models.BigIntegerField()
     pretraining = StructField(Pretraining, null=True)
-    folder = models.CharField(max_length=255)
+    folder = models.CharField(max_length=255, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
