@@ -105,3 +105,11 @@ class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
     def unanswered(self, answers: Answers) -> list[Item]:
         kept = self.complete(answers)
         return [item for item in self.items if item.key not in kept]
+
+
+class Review(Struct, frozen=True):
+    """One reviewer's answers for one page."""
+
+    page: str
+    reviewer: str
+    answers: Answers

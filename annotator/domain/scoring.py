@@ -29,46 +29,57 @@ def plain(number: Number) -> float:
     return int(number) if number == int(number) else float(number)
 
 
+class Scorer:
+    """Scores many pages by one rubric, in whole numbers over a common denominator."""
+
+    def __init__(self, rubric: Rubric) -> None:
+        self.rubric = rubric
+        worth = {item.key: _worth(item, rubric.rule) for item in rubric.items}
+        self.unit = math.lcm(*(n.denominator for by in worth.values() for n in by.values()))
+        self.earned = {
+            key: {answer: int(n * self.unit) for answer, n in by.items()}
+            for key, by in worth.items()
+        }
+        self.most = {key: max(by.values()) for key, by in self.earned.items()}
+
+    def __call__(self, answers: Answers) -> Fraction | None:
+        given: Answers = {}
+        earned = possible = 0
+        for item in self.rubric.items:
+            answer = answers.get(item.key, "")
+            if not item.applies(given) or (answer == NOT_APPLICABLE and item.allows_not_applicable):
+                given[item.key] = NOT_APPLICABLE
+            elif answer in self.earned[item.key]:
+                given[item.key] = answer
+                earned += self.earned[item.key][answer]
+                possible += self.most[item.key]
+            else:
+                raise Refused("The item “%(item)s” has no answer.", item=item.key)
+        if not possible:
+            return None
+        return Fraction(earned, possible if self.rubric.rule == "share" else self.unit)
+
+
+def _worth(item: Item, rule: Rule) -> dict[str, Fraction]:
+    """What each answer earns: its points or, by the share rule, how much of the item it meets."""
+    weight = _known(item.weight)
+    if rule != "share":
+        return {option.key: weight * option.points for option in item.options}
+    least, most = item.points_range
+    return {o.key: weight * Fraction(o.points - least, most - least or 1) for o in item.options}
+
+
 def raw_score(rubric: Rubric, answers: Answers) -> Fraction | None:
     """The weighted sum or, by the share rule, the share met. None when no scored item applies."""
-    kept = rubric.complete(answers)
-    for item in rubric.items:
-        if item.key not in kept:
-            raise Refused("The item “%(item)s” has no answer.", item=item.key)
-    given = [(item, kept[item.key]) for item in rubric.items if kept[item.key] != NOT_APPLICABLE]
-    if rubric.rule == "share":
-        return _share([(item, answer) for item, answer in given if item.is_scored])
-    return (
-        _weighted_sum((item, item.points_for(answer)) for item, answer in given) if given else None
-    )
-
-
-def _share(given: list[tuple[Item, str]]) -> Fraction | None:
-    if not given:
-        return None
-    met = _weighted_sum((item, _part_met(item, answer)) for item, answer in given)
-    return met / _weighted_sum((item, 1) for item, _ in given)
-
-
-def _part_met(item: Item, answer: str) -> Fraction | int:
-    least, most = item.points_range
-    earned = item.points_for(answer) - least
-    return earned if most - least == 1 else Fraction(earned, most - least)
-
-
-def _weighted_sum(terms: Iterable[tuple[Item, Fraction | int]]) -> Fraction:
-    # Most weights are 1, and whole numbers add far faster than fractions.
-    return Fraction(sum(n if item.weight == 1 else _known(item.weight) * n for item, n in terms))
+    return Scorer(rubric)(answers)
 
 
 def score_range(rubric: Rubric) -> tuple[Fraction, Fraction]:
     """The lowest and the highest raw score that a page can get."""
     if rubric.rule == "share":
         return Fraction(0), Fraction(1)
-    return (
-        _weighted_sum((item, item.points_range[0]) for item in rubric.items),
-        _weighted_sum((item, item.points_range[1]) for item in rubric.items),
-    )
+    worth = [_worth(item, rubric.rule).values() for item in rubric.items]
+    return sum(map(min, worth), Fraction(0)), sum(map(max, worth), Fraction(0))
 
 
 class Cutoff(Struct, frozen=True):

@@ -1,0 +1,171 @@
+"""How well reviewers agree: on each item, on the total score and on the label. Never pooled."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+from msgspec import Struct
+
+from annotator.domain import agreement_categories as categories
+from annotator.domain import agreement_words as words
+from annotator.domain.agreement_scores import (
+    Limits,
+    Ratings,
+    intraclass,
+    limits_of_agreement,
+    renumbered,
+)
+from annotator.domain.estimates import Estimate, Floats, undefined
+from annotator.domain.rubric import NOT_APPLICABLE, Item, Option, Review, Rubric
+from annotator.domain.scoring import Cutoff, Scorer, fit_cutoff
+from language.messages import Message, Refused, message
+
+NOT_TWO = message("Cohen's kappa needs the same two reviewers on every page.")
+LABEL = Item(
+    key="label",
+    group="",
+    scale="binary",
+    label={"en": "Final label", "ar": "التصنيف النهائي"},
+    options=[
+        Option("low", {"en": "Low", "ar": "منخفضة"}, 0),
+        Option("high", {"en": "High", "ar": "عالية"}, 1),
+    ],
+)
+
+
+class Agreement(Struct, frozen=True):
+    pages: int  # with answers from at least two reviewers
+    reviewers: int
+    statistics: dict[str, Estimate]
+    recommended: str  # the statistic to report
+    remark: Message | None = None
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.statistics[self.recommended]
+
+    @property
+    def strength(self) -> words.Strength:
+        return words.strength(self.recommended, self.estimate)
+
+    @property
+    def meaning(self) -> Message:
+        return words.meaning(self.recommended, self.estimate)
+
+
+class Overall(Struct, frozen=True):
+    total: Agreement
+    limits: Limits
+    cutoff: Cutoff
+    label: Agreement
+
+
+class Panel:
+    """Reviews with their pages and reviewers numbered once. Reviewers go in order of name."""
+
+    def __init__(self, reviews: Sequence[Review]) -> None:
+        self.reviews = reviews
+        pages: dict[str, int] = {}
+        names = {name: at for at, name in enumerate(sorted({r.reviewer for r in reviews}))}
+        self._page = np.array([pages.setdefault(r.page, len(pages)) for r in reviews], np.intp)
+        self._reviewer = np.array([names[review.reviewer] for review in reviews], np.intp)
+
+    def ratings(self, values: Sequence[float | None]) -> Ratings:
+        """From a value, or None, for each review."""
+        ratings = Ratings(self._page, self._reviewer, np.array(values, float))
+        return ratings.where(~np.isnan(ratings.value))
+
+    def on_item(self, item: Item) -> Agreement:
+        return self.on_answers(item, [answer_to(item, review) for review in self.reviews])
+
+    def on_answers(self, item: Item, answers: Sequence[str | None]) -> Agreement:
+        positions: dict[str | None, int] = {choice: at for at, choice in enumerate(item.choices)}
+        return _on_categories(item, self.ratings(list(map(positions.get, answers))))
+
+    def overall(self, rubric: Rubric, cutoff: Cutoff | None = None) -> Overall:
+        """Without a cut-off, its bounds come from these reviews' scores."""
+        scores = scores_of(rubric, self.reviews)
+        cutoff = cutoff or fit_cutoff(rubric, set(scores))
+        shared = self.ratings([None if s is None else float(s) for s in scores]).shared()
+        recommended = "icc_1_1" if shared.grid() is None else "icc_2_1"
+        total = Agreement(shared.pages, shared.reviewers, intraclass(shared), recommended)
+        label = self.on_answers(LABEL, list(map(cache(cutoff.label), scores)))
+        if cutoff.reason:
+            lacking = dict.fromkeys(label.statistics, undefined(cutoff.reason))
+            label = Agreement(0, 0, lacking, label.recommended)
+        return Overall(total, limits_of_agreement(shared), cutoff, label)
+
+
+def answer_to(item: Item, review: Review) -> str | None:
+    """None where a condition hid the item: its parent already counts that (dis)agreement."""
+    answer = review.answers.get(item.key)
+    return None if answer == NOT_APPLICABLE and not item.applies(review.answers) else answer
+
+
+def scores_of(rubric: Rubric, reviews: Sequence[Review]) -> list[Fraction | None]:
+    """None for a review that leaves an item blank."""
+    scorer = Scorer(rubric)
+
+    def score(review: Review) -> Fraction | None:
+        try:
+            return scorer(review.answers)
+        except Refused:
+            return None
+
+    return [score(review) for review in reviews]
+
+
+def _on_categories(item: Item, ratings: Ratings) -> Agreement:
+    """“Not applicable” is an answer of its own, but it has no place in an order."""
+    counts, shared = _counts(ratings, len(item.choices)), ratings.shared()
+    nominal = categories.distances(len(item.choices), 0)
+    statistics = {
+        "percent_agreement": categories.percent_agreement(counts),
+        "cohen_kappa": _cohen(shared, nominal),
+        "fleiss_kappa": categories.fleiss_kappa(counts),
+        "alpha_nominal": categories.krippendorff_alpha(counts, nominal),
+        "gwet_ac1": categories.gwet_ac(counts, nominal),
+    }
+    if item.scale == "ordinal":
+        statistics |= _on_order(ratings.where(ratings.value < len(item.options)), len(item.options))
+    recommended = _recommended(item, shared)
+    commonest = np.bincount(shared.value.astype(np.intp), minlength=1).max() / max(
+        len(shared.value), 1
+    )
+    remark = words.remark(statistics, recommended, float(commonest))
+    return Agreement(shared.pages, shared.reviewers, statistics, recommended, remark)
+
+
+def _on_order(ratings: Ratings, steps: int) -> dict[str, Estimate]:
+    counts, shared = _counts(ratings, steps), ratings.shared()
+    linear, quadratic = categories.distances(steps, 1), categories.distances(steps, 2)
+    return {
+        "cohen_kappa_linear": _cohen(shared, linear),
+        "cohen_kappa_quadratic": _cohen(shared, quadratic),
+        "alpha_ordinal": categories.krippendorff_alpha(counts, None),
+        "alpha_interval": categories.krippendorff_alpha(counts, quadratic),
+        "gwet_ac2_quadratic": categories.gwet_ac(counts, quadratic),
+        **intraclass(shared),
+    }
+
+
+def _counts(ratings: Ratings, width: int) -> Floats:
+    cells = renumbered(ratings.page) * width + ratings.value.astype(np.intp)
+    return np.bincount(cells, minlength=ratings.pages * width).reshape(-1, width).astype(float)
+
+
+def _cohen(shared: Ratings, apart: Floats) -> Estimate:
+    if shared.reviewers > 2 or (grid := shared.grid()) is None:
+        return undefined(NOT_TWO)
+    first, second = grid.reshape(-1, 2).astype(np.intp).T
+    return categories.cohen_kappa(first, second, apart)
+
+
+def _recommended(item: Item, shared: Ratings) -> str:
+    is_one_pair = shared.reviewers <= 2
+    if item.scale == "ordinal":
+        return "cohen_kappa_quadratic" if is_one_pair else "alpha_ordinal"
+    if is_one_pair:
+        return "cohen_kappa"
+    return "fleiss_kappa" if np.ptp(np.bincount(shared.page)) == 0 else "alpha_nominal"

@@ -1,0 +1,149 @@
+"""A table from CSV, TSV, XLSX or JSON Lines, plain or gzipped, as people really save them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from msgspec import Struct
+
+from annotator.tables import formats, limits
+from annotator.tables.cells import HEADINGS, excerpt, name_key, trimmed
+from annotator.tables.formats import Row, likeness_to_header
+from annotator.tables.limits import MAX_BYTES as MAX_BYTES
+from language.messages import Message, Refused, message
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".gz")
+
+
+class Table(Struct, frozen=True):
+    """Every row has a cell for each column. `notes` says what was left out; show them."""
+
+    name: str
+    columns: list[str]
+    rows: list[Row]
+    notes: list[Message]
+
+    def find(self, *names: str) -> int | None:
+        """The position of the first of these columns that the table has."""
+        keys = [name_key(column) for column in self.columns]
+        return next((keys.index(k) for name in names if (k := name_key(name)) and k in keys), None)
+
+    def holding(self, what: str) -> int | None:
+        """The position of the column that holds the id, page, url, title, text or reviewer."""
+        return self.find(*HEADINGS[what])
+
+    def lacks(self, column: str) -> Refused:
+        return Refused(
+            "The file has no column “%(column)s”. Its columns are: %(columns)s.",
+            column=column,
+            columns=", ".join(excerpt(name) for name in self.columns[:30] if name),
+        )
+
+
+def read_table(source: Path | str | IO[bytes], name: str = "") -> Table:
+    """Read a path, or an open binary file such as an upload."""
+    if isinstance(source, Path | str):
+        with Path(source).open("rb") as file:
+            return read_table(file, name or Path(source).name)
+    sheet = formats.open_sheet(_contents(source))
+    rows = formats.filled(sheet.rows)
+    opening = formats.first_rows(rows)
+    if not opening:
+        raise Refused("The file is empty.")
+    header = _header(opening)
+    notes = list(sheet.notes)
+    notes += [
+        message("Row %(row)s, above the header, was taken as a title.", row=row.number)
+        for row in opening[: opening.index(header)]
+    ]
+    columns = _columns(header)
+    below: Iterable[Row] = chain(opening[opening.index(header) + 1 :], rows)
+    if sheet.is_delimited:
+        below = _aligned(below, len(columns), len(header.cells))
+    body = _body(below, columns, notes)
+    if not body:
+        raise Refused("The file has a header but no rows below it.")
+    return Table(name, columns, body, notes)
+
+
+def _contents(file: IO[bytes]) -> bytes:
+    if file.seekable():
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        data = file.read() if size <= limits.MAX_BYTES else b""
+    else:
+        size = len(data := file.read(limits.MAX_BYTES + 1))
+    if size > limits.MAX_BYTES:
+        raise Refused(
+            "The file is larger than %(limit)s MB. Compress it with gzip, or split it.",
+            limit=limits.MAX_BYTES // limits.MEGABYTE,
+        )
+    return data
+
+
+def _header(opening: list[Row]) -> Row:
+    best = max(opening, key=likeness_to_header)
+    if likeness_to_header(best)[0]:
+        return best
+    return next((row for row in opening if likeness_to_header(row)[1] > 1), opening[0])
+
+
+def _columns(header: Row) -> list[str]:
+    columns = [trimmed(cell) for cell in header.cells]
+    while not columns[-1]:
+        columns.pop()
+    if len(columns) > limits.MAX_COLUMNS:
+        raise formats.too_many_cells()
+    seen: dict[str, int] = {}
+    for at, name in enumerate(columns, 1):
+        if name and seen.setdefault(name_key(name), at) != at:
+            raise Refused(
+                "Columns %(first)s and %(second)s of row %(row)s are both named “%(column)s”. "
+                "Rename or remove one.",
+                first=seen[name_key(name)],
+                second=at,
+                row=header.number,
+                column=excerpt(name),
+            )
+    return columns
+
+
+def _aligned(rows: Iterable[Row], named: int, width: int) -> Iterator[Row]:
+    for row in rows:
+        if len(row.cells) < named or any(map(trimmed, row.cells[width:])):
+            raise Refused(
+                "Row %(row)s has %(cells)s cells, but the header has %(columns)s. Look for a "
+                "missing separator, or for one inside a cell that is not in quotation marks.",
+                row=row.number,
+                cells=len(row.cells),
+                columns=named,
+            )
+        yield row
+
+
+def _body(rows: Iterable[Row], columns: list[str], notes: list[Message]) -> list[Row]:
+    body: list[Row] = []
+    width = len(columns)
+    unnamed = [at for at, name in enumerate(columns) if not name]
+    unread: set[int] = set()
+    for number, cells in rows:
+        if len(body) >= limits.MAX_ROWS:
+            raise formats.too_many_rows()
+        if len(body) * width >= limits.MAX_CELLS:
+            raise formats.too_many_cells()
+        cells += [""] * (width - len(cells))
+        unread.update(at for at in chain(unnamed, range(width, len(cells))) if trimmed(cells[at]))
+        if (
+            trimmed(cells[width - 1]) == columns[-1]
+            and list(map(trimmed, cells[:width])) == columns
+        ):
+            notes.append(message("Row %(row)s repeats the header and was skipped.", row=number))
+        else:
+            body.append(Row(number, cells[:width]))
+    notes += [
+        message("Column %(column)s has no heading and was not read.", column=at + 1)
+        for at in sorted(unread)
+    ]
+    return body
