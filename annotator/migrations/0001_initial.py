@@ -292,6 +292,7 @@ class Migration(migrations.Migration):
                 ),
                 ("key", models.CharField(blank=True, max_length=64)),
                 ("final_key", models.CharField(blank=True, max_length=64)),
+                ("declared_key", models.CharField(blank=True, max_length=64)),
                 ("url", models.TextField(blank=True)),
                 ("site", models.CharField(blank=True, max_length=255)),
                 ("title", models.TextField(blank=True)),
@@ -304,7 +305,6 @@ class Migration(migrations.Migration):
                             ("search", "Search results"),
                             ("list", "Lists of addresses"),
                             ("table", "Tables"),
-                            ("file", "Saved pages"),
                             ("crawl", "Site crawls"),
                         ],
                         default="list",
@@ -1476,7 +1476,6 @@ class Migration(migrations.Migration):
                 (
                     "created_by",
                     models.ForeignKey(
-                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
@@ -1686,6 +1685,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="page",
             index=models.Index(fields=["final_key"], name="by_final_address"),
+        ),
+        migrations.AddIndex(
+            model_name="page",
+            index=models.Index(fields=["declared_key"], name="by_declared_address"),
         ),
         migrations.AddConstraint(
             model_name="page",

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from django.db import models
 from django.db.models import Q
+from django.utils.encoding import uri_to_iri
 from django.utils.translation import gettext_lazy as _
 
 from annotator.models.accounts import User
@@ -81,14 +82,14 @@ class Page(models.Model):
         SEARCH = "search", _("Search results")
         LIST = "list", _("Lists of addresses")
         TABLE = "table", _("Tables")
-        FILE = "file", _("Saved pages")
         CRAWL = "crawl", _("Site crawls")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="pages")
-    # A digest of the canonical address or, where there is none, of the id or the text.
+    # A digest of the canonical address and, for an imported text, of its id and the text too.
     key = models.CharField(max_length=64, blank=True)
-    # The same for where the address led, after redirects and the page's own canonical link.
+    # The same for where the address led after redirects, and for the page's own canonical link.
     final_key = models.CharField(max_length=64, blank=True)
+    declared_key = models.CharField(max_length=64, blank=True)
     url = models.TextField(blank=True)
     site = models.CharField(max_length=255, blank=True)
     title = models.TextField(blank=True)
@@ -131,10 +132,15 @@ class Page(models.Model):
             models.Index(fields=["study", "decision", "id"], name="by_decision"),
             models.Index(fields=["key"], name="by_address"),
             models.Index(fields=["final_key"], name="by_final_address"),
+            models.Index(fields=["declared_key"], name="by_declared_address"),
         ]
 
     def __str__(self) -> str:
         return self.title or self.url or self.given_id or f"#{self.pk}"
+
+    @property
+    def readable_url(self) -> str:
+        return uri_to_iri(self.url)
 
 
 class Snapshot(Evidence):

@@ -162,5 +162,5 @@ class Assessment(models.Model):
     # The study's own pages at this address or with this text, to which reviewers must stay blind.
     pages = models.ManyToManyField(Page, related_name="+")
     verdict = StructField(Verdict, null=True)
-    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
