@@ -1,5 +1,7 @@
 """What a study trains, the runs with their results, and the verdicts of its models."""
 
+from pathlib import PurePath
+
 from django.db import models
 from msgspec import Struct
 
@@ -9,7 +11,7 @@ from annotator.models.fields import Evidence, StructField
 from annotator.models.jobs import Job
 from annotator.models.pages import Page
 from annotator.models.studies import Study
-from training.contract import Estimate, Pretraining, Report, Results, Setup, Verdict
+from training.contract import RECIPES, Estimate, Pretraining, Report, Results, Setup, Verdict
 
 # By a key of the contract's METRICS.
 Metrics = dict[str, Estimate]
@@ -78,6 +80,14 @@ class Run(models.Model):
     def __str__(self) -> str:
         recipe, augmentation = self.setup.recipe, self.setup.augmentation
         return recipe if augmentation == "none" else f"{recipe} + {augmentation}"
+
+    @property
+    def reads(self) -> str:
+        """The encoder and the long-page mode in short, for a recipe that has them."""
+        recipe = RECIPES.get(self.setup.recipe)
+        if not recipe or not recipe.needs_encoder:
+            return ""
+        return f"{PurePath(self.setup.encoder).name}, {self.setup.long_pages}"
 
 
 class RunReport(Evidence):
