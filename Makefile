@@ -20,10 +20,7 @@ lint: .venv/dev-installed
 
 # Gathers new interface text into the Arabic catalogue and compiles it. Needs GNU gettext.
 messages: install
-	$(BIN)/miyar makemessages --locale ar --no-location --no-obsolete --no-wrap \
-		--ignore tests --ignore benchmarks
-	msgfmt --check -o annotator/locale/ar/LC_MESSAGES/django.mo \
-		annotator/locale/ar/LC_MESSAGES/django.po
+	$(BIN)/python -m annotator.locale
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -23,3 +23,29 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"A skip fails in CI. {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture
+def study(db):
+    from tests import factories
+
+    return factories.make_study()
+
+
+@pytest.fixture
+def lead(study):
+    return study.members.get(role="lead").user
+
+
+@pytest.fixture
+def reviewers(study):
+    from tests import factories
+
+    return [factories.make_user(f"Reviewer {letter}", study=study) for letter in "ABC"]
+
+
+@pytest.fixture
+def admin(db):
+    from tests import factories
+
+    return factories.make_user("Admin", is_admin=True)

@@ -1,0 +1,3 @@
+from annotator.management.entrance import main
+
+main()

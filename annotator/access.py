@@ -1,0 +1,149 @@
+"""Roles and blinding: the one place that says who sees what."""
+
+from typing import Any, TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from annotator.models.accounts import User
+from annotator.models.pages import Page, Snapshot
+from annotator.models.rounds import Assignment, Round, RoundPage, Sighting
+from annotator.models.studies import Member, Study
+
+M = TypeVar("M", bound=Model)
+
+
+def studies(user: User) -> QuerySet[Study]:
+    return Study.objects.all() if user.is_admin else Study.objects.filter(members__user=user)
+
+
+def study(user: User, study_id: int) -> Study:
+    return get_object_or_404(studies(user), pk=study_id)
+
+
+def is_lead(user: User, study: Study) -> bool:
+    return user.is_admin or study.members.filter(user=user, role=Member.Role.LEAD).exists()
+
+
+def can_create_study(user: User) -> bool:
+    return user.is_admin or user.memberships.filter(role=Member.Role.LEAD).exists()
+
+
+def require_lead(user: User, study: Study) -> None:
+    if not is_lead(user, study):
+        raise PermissionDenied(_("Only a lead of this study can do this."))
+
+
+def require_study_creator(user: User) -> None:
+    if not can_create_study(user):
+        raise PermissionDenied(_("Only an admin or the lead of a study can create one."))
+
+
+def require_admin(user: User) -> None:
+    if not user.is_admin:
+        raise PermissionDenied(_("Only an admin can do this."))
+
+
+def led_study(user: User, study_id: int) -> Study:
+    found = study(user, study_id)
+    require_lead(user, found)
+    return found
+
+
+def led(user: User, rows: type[M] | QuerySet[M], pk: int, *, via: str = "study") -> M:
+    """A row of a study that the user leads. `via` is the path from the row to its study."""
+    found: Any = get_object_or_404(rows, pk=pk, **{f"{via}__in": studies(user)})
+    owner = found
+    for step in via.split("__"):
+        owner = getattr(owner, step)
+    require_lead(user, owner)
+    return found
+
+
+def own_assignments(user: User) -> QuerySet[Assignment]:
+    """Leaving a study ends access to its assignments at once; being an admin gives none."""
+    return Assignment.objects.filter(reviewer=user, round__study__members__user=user)
+
+
+def own_assignment(user: User, assignment_id: int) -> Assignment:
+    related = own_assignments(user).select_related(
+        "round__study",
+        "round__rubric_version",
+        "round_page__page",
+        "round_page__snapshot",
+        "review",
+    )
+    return get_object_or_404(related, pk=assignment_id)
+
+
+def reviewed_round(user: User, round_id: int) -> Round:
+    """A round of one of the user's studies, for showing the user's own part in it."""
+    rounds = Round.objects.select_related("study", "rubric_version")
+    return get_object_or_404(rounds, pk=round_id, study__members__user=user)
+
+
+def snapshot(user: User, snapshot_id: int) -> Snapshot:
+    """Leads see every snapshot of their study; a reviewer, those assigned to them."""
+    snapshots = Snapshot.objects.select_related("page__study")
+    found = get_object_or_404(snapshots, pk=snapshot_id, page__study__in=studies(user))
+    assigned = own_assignments(user).filter(round_page__page=found.page, round_page__snapshot=found)
+    if assigned.exists() or is_lead(user, found.page.study):
+        return found
+    raise Http404
+
+
+def discussed_page(user: User, round_page_id: int) -> RoundPage:
+    """A page whose reviews can be compared, for a lead or one of its reviewers. Unblinds them."""
+    pages = RoundPage.objects.select_related(
+        "round__study", "round__rubric_version", "page", "snapshot", "consensus__by"
+    ).exclude(round__kind=Round.Kind.PRACTICE)
+    found = get_object_or_404(pages, pk=round_page_id, round__study__in=studies(user))
+    if not is_lead(user, found.round.study):
+        if not own_assignments(user).filter(round_page=found, review__isnull=False).exists():
+            raise Http404
+        if found.assignments.filter(review=None).exists():
+            raise PermissionDenied(_("You can compare reviews once all of them are submitted."))
+    reveal_page(user, found.page)
+    return found
+
+
+def awaited_from(user: User) -> QuerySet[Assignment]:
+    """The independent reviews that the user still owes."""
+    return Assignment.objects.filter(
+        ~Q(round_page__state=RoundPage.State.LEFT_OUT),
+        reviewer=user,
+        state__in=[Assignment.State.HELD, Assignment.State.OPEN, Assignment.State.FLAGGED],
+        round__kind=Round.Kind.REVIEW,
+        round__closed_at=None,
+    )
+
+
+def seen_by(user: User, page: str) -> Exists:
+    """Whether the user is no longer blind to the page at the path `page` of the outer query."""
+    return Exists(Sighting.objects.filter(user=user, page=OuterRef(page)))
+
+
+def reveal(user: User, rows: QuerySet[M], *, page: str = "page") -> QuerySet[M]:
+    """Those of `rows` whose answers or predictions the user may see.
+
+    Everything that shows an answer, a score, a label or a prediction, even inside a statistic,
+    reads it through here. Pages that the user has yet to review are held back. The rest are
+    recorded as seen, so the user is never assigned them and later corrections are not blind.
+    `page` is the path from a row to its page.
+    """
+    allowed = rows.exclude(**{f"{page}__in": awaited_from(user).values("round_page__page")})
+    unseen = set(allowed.filter(~seen_by(user, page)).order_by().values_list(page, flat=True))
+    Sighting.objects.bulk_create(
+        [Sighting(user=user, page_id=pk) for pk in unseen], ignore_conflicts=True, batch_size=2000
+    )
+    return allowed.filter(seen_by(user, page))
+
+
+def reveal_page(user: User, page: Page) -> None:
+    if not reveal(user, Page.objects.filter(pk=page.pk), page="pk").exists():
+        raise PermissionDenied(
+            _("This page is in your own review queue. Submit your review to see other answers.")
+        )

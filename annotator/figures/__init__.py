@@ -1,0 +1,1 @@
+"""Charts for pages and downloads, drawn from plain values."""

@@ -1,0 +1,106 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import CommandParser
+from django.db import connection
+
+from annotator.management import base
+from annotator.models.jobs import Queue
+from annotator.services import accounts
+from language.messages import Refused
+
+QUEUES = [Queue.CRAWL, Queue.TRAIN, Queue.ASSESS]
+PYTHON = [sys.executable, "-P", "-m"]
+
+
+class Command(base.Command):
+    help = "Migrate, then run the web server and the workers."
+    offers_json = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--no-workers", action="store_true", help="when they run elsewhere")
+
+    def handle(self, *, host: str, port: int, no_workers: bool, **options: Any) -> None:
+        listener = _listen(host, port)
+        call_command("migrate", verbosity=0)
+        token = accounts.first_admin_token()
+        connection.close()
+        address = settings.MIYAR_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        processes = [_start_web(listener)]
+        try:
+            self.stdout.write(f"Miyar is at {address}/ and keeps its data in {settings.MIYAR_HOME}")
+            if token:
+                self.stdout.write(f"Create the first admin here: {address}/join/{token}/")
+            self.stdout.write("Press Ctrl+C to stop.")
+            self.stdout.flush()
+            if not no_workers:
+                _prepare_broker()
+                processes += [_start_worker(queue) for queue in QUEUES]
+            self._supervise(processes)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            for process in processes:
+                process.terminate()
+            for process in processes:
+                process.wait()
+
+    def _supervise(self, processes: list[subprocess.Popen]) -> None:
+        while processes[0].poll() is None:
+            time.sleep(2)
+            for place, queue in enumerate(QUEUES[: len(processes) - 1], start=1):
+                if processes[place].poll() is not None:
+                    self.note(f"The {queue} worker stopped, and is being started again.")
+                    processes[place] = _start_worker(queue)
+        raise Refused("The web server stopped. Its last lines, above, say why.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bound here, so that the printed address works at once and a busy port is named."""
+    try:
+        return socket.create_server((host, port), backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise Refused(
+            "Port %(port)s cannot be used (%(cause)s). Choose another with --port.",
+            port=port,
+            cause=str(error),
+        ) from None
+
+
+def _start_web(listener: socket.socket) -> subprocess.Popen:
+    options = [
+        f"--bind=fd://{listener.fileno()}",
+        f"--workers={min(os.cpu_count() or 1, 4)}",
+        "--threads=4",
+        "--graceful-timeout=3",
+        "--log-level=warning",
+        # Without this, a gunicorn.conf.py in the working directory would be run.
+        "--config=python:annotator.web",
+        "--no-control-socket",
+        "--preload",
+    ]
+    command = [*PYTHON, "gunicorn", *options, "annotator.web.wsgi"]
+    return subprocess.Popen(command, pass_fds=[listener.fileno()])
+
+
+def _prepare_broker() -> None:
+    """Workers that start together would race to create the SQLite broker's tables."""
+    from annotator.queues import app
+
+    with app.connection_for_write() as broker:
+        for queue in QUEUES:
+            app.amqp.queues[queue.value](broker.default_channel).declare()
+
+
+def _start_worker(queue: str) -> subprocess.Popen:
+    return subprocess.Popen([*PYTHON, "annotator", "worker", f"--queues={queue}"])

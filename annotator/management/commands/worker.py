@@ -1,0 +1,82 @@
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from datetime import timedelta
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import connection
+
+from annotator.management import base
+from annotator.models.jobs import Queue
+from annotator.services import jobs
+
+SWEEP_SECONDS = 15
+
+
+class Command(base.Command):
+    help = "Run background jobs, one at a time, from the given queues."
+    offers_json = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--queues",
+            nargs="+",
+            choices=Queue.values,
+            default=[Queue.CRAWL.value, Queue.TRAIN.value, Queue.ASSESS.value],
+            help="default: all but gpu",
+        )
+
+    def handle(self, *, queues: list[str], **options: Any) -> None:
+        from celery.signals import worker_ready
+        from kombu.transport import sqlalchemy
+
+        from annotator.queues import app
+
+        # This transport hands its options to the database engine, so it cannot be set as one.
+        sqlalchemy.Transport.polling_interval = 0.2
+        name = f"{socket.gethostname()}:{os.getpid()}"
+
+        @worker_ready.connect(weak=False)
+        def begin(**details: Any) -> None:
+            # Celery would wait for the running job, perhaps for hours. Hand it back instead.
+            for stop in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(stop, _exit)
+            threading.Thread(target=_keep_watch, args=(name, queues), daemon=True).start()
+
+        worker = app.Worker(
+            hostname=name,
+            queues=queues,
+            pool_cls="solo",
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
+        try:
+            worker.start()
+        finally:
+            jobs.sign_off(name=name)
+
+
+def _exit(number: int, frame: object) -> None:
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, signal.SIG_IGN)
+    raise SystemExit(0)
+
+
+def _keep_watch(name: str, queues: list[str]) -> None:
+    # A message that a dead worker had fetched is gone, so a new worker asks for all waiting jobs.
+    resend_after = timedelta(0)
+    while True:
+        try:
+            jobs.report_for_work(name=name, queues=queues)
+            jobs.sweep(resend_after=resend_after)
+            resend_after = jobs.RESEND_AFTER
+        except Exception:
+            logging.getLogger(__name__).exception("The sweep for stale jobs failed")
+        connection.close()
+        time.sleep(SWEEP_SECONDS)

@@ -1,0 +1,1 @@
+"""An invented study that shows a newcomer every stage."""

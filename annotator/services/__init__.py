@@ -1,0 +1,1 @@
+"""Every write, as verbs. Pages and commands all call these."""

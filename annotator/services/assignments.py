@@ -1,0 +1,117 @@
+"""Who reviews what: reviewers' queues, and the pool of reviews that nobody has taken."""
+
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, QuerySet
+
+from annotator import access
+from annotator.models.accounts import User
+from annotator.models.rounds import Assignment, Round, RoundPage, Sighting
+from annotator.services import history
+from language.messages import Refused, message
+
+
+def locked(round_: Round) -> Round:
+    """The round as it now is. Every write to it takes this lock, so none overlaps its closing."""
+    now = Round.objects.select_for_update(no_key=True).only("closed_at").get(pk=round_.pk)
+    round_.closed_at = now.closed_at
+    return round_
+
+
+def locked_open(round_: Round) -> Round:
+    if locked(round_).is_closed:
+        raise Refused("This round is closed. A lead can reopen it.")
+    return round_
+
+
+def to_do() -> QuerySet[Assignment]:
+    waiting = Assignment.objects.filter(state=Assignment.State.OPEN)
+    return waiting.exclude(round_page__state=RoundPage.State.LEFT_OUT)
+
+
+def pool_for(user: User) -> QuerySet[Assignment]:
+    """The untaken reviews that the user could still do independently."""
+    own = Assignment.objects.filter(round_page=OuterRef("round_page"), reviewer=user)
+    return to_do().filter(
+        ~access.seen_by(user, "round_page__page"),
+        ~Exists(own),
+        reviewer=None,
+        round__reviewers=user,
+    )
+
+
+def untakeable(round_: Round) -> int:
+    """How many reviews no reviewer of the round can do."""
+    left = to_do().filter(round=round_, reviewer=None)
+    for reviewer in round_.reviewers.all():
+        left = left.exclude(pk__in=pool_for(reviewer).filter(round=round_))
+    return left.count()
+
+
+def next_for(*, by: User, round_: Round) -> int | None:
+    """The id of the reviewer's next assignment: their own, then the pool's, then those skipped."""
+    if round_.is_closed:
+        return None
+    order = ("is_skipped", "position")
+    queue = to_do().filter(round=round_, reviewer=by).order_by(*order)
+    own = queue.values_list("pk", "is_skipped").first()
+    if own and not own[1]:
+        return own[0]
+    with transaction.atomic():
+        pool = pool_for(by).filter(round=locked(round_)).order_by(*order)
+        taken = pool.values_list("pk", flat=True).first()
+        if taken and not round_.is_closed:
+            Assignment.objects.filter(pk=taken).update(reviewer=by)
+            return taken
+    return own[0] if own else None
+
+
+def skip(*, by: User, assignment: Assignment) -> None:
+    own = access.own_assignments(by).filter(round=assignment.round_id)
+    last = own.aggregate(last=Max("position"))["last"] or 0
+    own.filter(pk=assignment.pk).update(is_skipped=True, position=last + 1)
+
+
+@transaction.atomic
+def add_reviewer(*, by: User, round_: Round, reviewer: User) -> None:
+    access.require_lead(by, round_.study)
+    locked_open(round_).reviewers.add(reviewer)
+    if round_.is_practice:
+        missing = round_.pages.exclude(assignments__reviewer=reviewer)
+        Assignment.objects.bulk_create(
+            Assignment(round=round_, round_page=page, reviewer=reviewer, position=page.pk)
+            for page in missing
+        )
+    added = message("Added %(name)s to round %(round)s.", name=reviewer.name, round=round_.number)
+    history.record(round_.study, by, added)
+
+
+@transaction.atomic
+def remove_reviewer(*, by: User, round_: Round, reviewer: User) -> None:
+    access.require_lead(by, round_.study)
+    release(locked_open(round_), reviewer)
+    removed = message("Took %(name)s off round %(round)s.", name=reviewer.name, round=round_.number)
+    history.record(round_.study, by, removed)
+
+
+def release(round_: Round, reviewer: User) -> None:
+    round_.reviewers.remove(reviewer)
+    unfinished = round_.assignments.filter(reviewer=reviewer, state=Assignment.State.OPEN)
+    if round_.is_practice:
+        unfinished.delete()
+    else:
+        _return_to_pool(unfinished)
+
+
+def release_unblinded(round_: Round) -> None:
+    """A page that comes back into review may have been seen meanwhile by one who owes a review."""
+    if round_.is_practice:
+        return
+    seen = Sighting.objects.filter(user=OuterRef("reviewer"), page=OuterRef("round_page__page"))
+    _return_to_pool(round_.assignments.filter(Exists(seen), state=Assignment.State.OPEN))
+
+
+def _return_to_pool(assignments: QuerySet[Assignment]) -> None:
+    # The next reviewer must not inherit a colleague's draft.
+    assignments.update(
+        reviewer=None, draft=None, rival_draft=None, is_skipped=False, seconds=0, flag_note=""
+    )

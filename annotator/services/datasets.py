@@ -1,0 +1,111 @@
+"""Freezing a dataset version: scores, labels and the test share."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+from django.db.models import Q
+
+from annotator.domain import locked_share, scoring
+from annotator.models.accounts import User
+from annotator.models.datasets import DatasetPage, DatasetVersion
+from annotator.models.pages import Page, Snapshot
+from annotator.models.rounds import Round, RoundPage
+from annotator.models.studies import Study
+from annotator.services import history
+from language import near_duplicates
+from language.messages import message
+
+
+def freeze(*, by: User, round_: Round) -> DatasetVersion | None:
+    """A new version of all settled pages so far, or None if there are none or nothing changed."""
+    study, rubric = round_.study, round_.rubric
+    # A reopened round's pages stay in: only their lead can take settled answers away.
+    settled = RoundPage.objects.filter(
+        Q(round__closed_at__isnull=False) | Q(round__dataset_versions__isnull=False),
+        round__rubric_version__in=round_.rubric_version.wordings(),
+        state=RoundPage.State.SETTLED,
+        page__decision=Page.Decision.INCLUDED,
+    )
+    settled = RoundPage.objects.filter(pk__in=settled)
+    columns = settled.order_by("page").values_list("pk", "page", "snapshot", "consensus__answers")
+    rows = [
+        DatasetPage(round_page_id=pk, page_id=page, snapshot_id=snapshot, answers=answers)
+        for pk, page, snapshot, answers in columns
+    ]
+    if not rows:
+        return None
+    raws = [scoring.raw_score(rubric, row.answers) for row in rows]
+    cutoff = scoring.fit_cutoff(rubric, raws)
+    for row, raw in zip(rows, raws, strict=True):
+        row.raw = None if raw is None else float(raw)
+        row.normalized, row.label = cutoff.normalized(raw), cutoff.label(raw) or ""
+    unit = _lock_test_share(study, rows)
+    texts = Snapshot.objects.filter(pk__in=settled.values("snapshot")).values_list("pk", "text")
+    content_hash = _content_hash(rows, {pk: _digest(text) for pk, text in texts.iterator()})
+    last = study.dataset_versions.order_by("number").last()
+    if last and last.content_hash == content_hash:
+        return None
+    labels = Counter(row.label for row in rows)
+    version = study.dataset_versions.create(
+        number=last.number + 1 if last else 1,
+        round=round_,
+        rubric_version=round_.rubric_version,
+        cutoff=cutoff,
+        unit=unit,
+        content_hash=content_hash,
+        size=len(rows),
+        high=labels[DatasetPage.Label.HIGH],
+        low=labels[DatasetPage.Label.LOW],
+        test_size=sum(row.side == DatasetPage.Side.TEST for row in rows),
+    )
+    for row in rows:
+        row.version = version
+    DatasetPage.objects.bulk_create(rows, batch_size=2000)
+    history.record(study, by, message("Froze dataset version %(number)s.", number=version.number))
+    return version
+
+
+def _lock_test_share(study: Study, rows: Sequence[DatasetPage]) -> str:
+    """Set each row's group and side. A page's side holds across versions and rubrics."""
+    before = DatasetPage.objects.filter(version__study=study)
+    earlier = dict(before.values_list("page", "side").distinct())
+    # Pages that have since dropped out still hold their site and their copies to a side.
+    wanted = set(before.values_list("snapshot", flat=True)) | {row.snapshot_id for row in rows}
+    snapshots = Snapshot.objects.filter(page__study=study).order_by("page", "pk")
+    found = {
+        page: (site, bytes(signature))
+        for pk, page, site, signature in snapshots.values_list(
+            "pk", "page", "page__site", "signature"
+        ).iterator()
+        if pk in wanted
+    }
+    copies = near_duplicates.groups([signature for _, signature in found.values()])
+    groups = dict(zip(found, copies, strict=True))
+    labels = {row.page_id: row.label for row in rows}
+    candidates = [
+        locked_share.Candidate(page, site, groups[page], labels.get(page, ""))
+        for page, (site, _) in found.items()
+    ]
+    first = study.dataset_versions.order_by("number").first()
+    unit = first.unit if first else locked_share.choose_unit(candidates)
+    sides = locked_share.assign_sides(candidates, unit, earlier, seed=0)
+    for row in rows:
+        row.group, row.side = groups[row.page_id], sides[row.page_id]
+    return unit
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _content_hash(rows: Sequence[DatasetPage], digests: dict[int, str]) -> str:
+    """Depends on what the rows hold and not on their ids, so it is the same on any installation."""
+    lines = sorted(
+        msgspec.json.encode(
+            [digests[row.snapshot_id], row.answers, row.raw, row.label, row.side], order="sorted"
+        )
+        for row in rows
+    )
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()

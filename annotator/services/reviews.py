@@ -1,0 +1,142 @@
+"""A reviewer's writes: drafts, submissions, corrections and flags."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import F
+
+from annotator import access
+from annotator.domain import review
+from annotator.domain.review import Work
+from annotator.models.accounts import User
+from annotator.models.rounds import Assignment, Review, RoundPage, Sighting
+from annotator.services import assignments, consensus, history
+from language.messages import Refused, message
+
+CHANGING = ["state", "draft", "rival_draft", "version", "tab", "tab_sequence", "review", "seconds"]
+
+
+@dataclass(frozen=True)
+class Tab:
+    """The browser tab that a save comes from."""
+
+    id: str
+    loaded_version: int
+    sequence: int = 0
+    seconds: int = 0
+
+
+class StaleTab(Exception):
+    """Another tab saved since this one loaded. Both versions are kept for the reviewer."""
+
+
+def save_draft(*, by: User, assignment: Assignment, work: Work, tab: Tab) -> None:
+    work = _checked(assignment, work)
+    with transaction.atomic():
+        _lock(by, assignment)
+        if tab.id == assignment.tab and tab.sequence <= assignment.tab_sequence:
+            return  # Overtaken on the network by a later save from the same tab.
+        if accepted := _accept(assignment, work, tab):
+            submitted = assignment.review and assignment.review.work
+            assignment.draft = None if work == submitted else work
+        assignment.save(update_fields=CHANGING)
+    if not accepted:
+        raise StaleTab
+
+
+def submit(*, by: User, assignment: Assignment, work: Work, tab: Tab) -> None:
+    """Add a revision, unless it equals the last: the same submission may arrive twice."""
+    work = _checked(assignment, work)
+    if missing := assignment.round.rubric.unanswered(work.answers):
+        raise Refused("Some items have no answer yet (%(items)s).", items=len(missing))
+    with transaction.atomic():
+        assignments.locked_open(assignment.round)
+        _lock(by, assignment)
+        if accepted := _accept(assignment, work, tab):
+            assignment.draft = None
+        assignment.save(update_fields=CHANGING)
+        if accepted and not (assignment.review and assignment.review.work == work):
+            _add_revision(by, assignment, work)
+    if not accepted:
+        raise StaleTab
+
+
+@transaction.atomic
+def choose_version(*, by: User, assignment: Assignment, rival: bool) -> None:
+    """End a conflict between two tabs, keeping the saved version or the stale tab's."""
+    _lock(by, assignment)
+    draft = assignment.rival_draft if rival and assignment.rival_draft else assignment.draft
+    Assignment.objects.filter(pk=assignment.pk).update(
+        draft=draft, rival_draft=None, tab="", version=F("version") + 1
+    )
+
+
+@transaction.atomic
+def flag(*, by: User, assignment: Assignment, reason: str, note: str) -> None:
+    """Set the page aside for the lead, who leaves it out or sends it back."""
+    round_ = assignments.locked_open(assignment.round)
+    _lock(by, assignment)
+    if assignment.review or round_.is_practice:
+        raise Refused("This page can no longer be flagged. Tell your lead instead.")
+    assignment.state, assignment.flag, assignment.flag_note = Assignment.State.FLAGGED, reason, note
+    assignment.save(update_fields=["state", "flag", "flag_note"])
+    page = _current_page(assignment)
+    consensus.advance(page)
+    history.record(round_.study, by, message("Flagged “%(page)s”.", page=str(page.page)))
+
+
+def _checked(assignment: Assignment, work: Work) -> Work:
+    return review.checked(work, assignment.round.rubric, len(assignment.round_page.snapshot.text))
+
+
+def _lock(by: User, assignment: Assignment) -> None:
+    own = access.own_assignments(by).select_for_update(of=["self"], no_key=True)
+    try:
+        assignment.refresh_from_db(fields=CHANGING, from_queryset=own)
+    except Assignment.DoesNotExist:
+        raise Refused("This page is no longer assigned to you.") from None
+
+
+def _accept(assignment: Assignment, work: Work, tab: Tab) -> bool:
+    is_stale = tab.id != assignment.tab and tab.loaded_version != assignment.version
+    if is_stale and work != assignment.work:
+        assignment.rival_draft = work
+        return False
+    assignment.version += 1
+    assignment.tab, assignment.tab_sequence = tab.id, tab.sequence
+    if not assignment.review:
+        assignment.seconds = max(assignment.seconds, tab.seconds)
+    return True
+
+
+def _current_page(assignment: Assignment) -> RoundPage:
+    page = assignment.round_page
+    page.refresh_from_db(fields=["state", "left_out", "consensus"])
+    page.round = assignment.round
+    return page
+
+
+def _add_revision(by: User, assignment: Assignment, work: Work) -> None:
+    round_, page, earlier = assignment.round, _current_page(assignment), assignment.review
+    if earlier and round_.is_practice:
+        raise Refused("A practice review cannot be changed once you have its feedback.")
+    assignment.review = Review.objects.create(
+        assignment=assignment,
+        revision=earlier.revision + 1 if earlier else 1,
+        answers=work.answers,
+        highlights=work.highlights,
+        note=work.note,
+        is_blind=not Sighting.objects.filter(user=by, page=page.page_id).exists(),
+    )
+    assignment.state, assignment.flag = Assignment.State.DONE, ""
+    changed = ["review", "state", "flag"]
+    if assignment.review.is_blind:
+        assignment.blind_review = assignment.review
+        changed.append("blind_review")
+    assignment.save(update_fields=changed)
+    if round_.is_practice:
+        return
+    consensus.advance(page)
+    reviewed = message("Reviewed “%(page)s”.", page=str(page.page))
+    corrected = message("Corrected their review of “%(page)s”.", page=str(page.page))
+    history.record(round_.study, by, corrected if earlier else reviewed)

@@ -1,0 +1,279 @@
+"""Starting, closing and reopening rounds."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+
+from annotator import access
+from annotator.domain import allocation
+from annotator.domain.rubric import Answers
+from annotator.models.accounts import User
+from annotator.models.datasets import DatasetVersion
+from annotator.models.pages import Page
+from annotator.models.rounds import Assignment, Consensus, Round, RoundPage, Sighting
+from annotator.models.studies import ConsensusRule, RubricVersion, Study
+from annotator.services import assignments, consensus, datasets, history
+from annotator.services.collection import copies
+from annotator.services.learning import runs
+from language.messages import Refused, message
+
+BATCH = 2000
+UNSETTLED = [
+    RoundPage.State.HELD,
+    RoundPage.State.IN_REVIEW,
+    RoundPage.State.FLAGGED,
+    RoundPage.State.DIFFERS,
+]
+
+
+def taken_by(rubric_version: RubricVersion) -> QuerySet[RoundPage]:
+    """The pages that some round has in hand, has settled or has ruled out, for this rubric."""
+    return RoundPage.objects.filter(
+        ~Q(left_out=RoundPage.LeftOut.UNFINISHED),
+        ~Q(round__kind=Round.Kind.PRACTICE),
+        round__rubric_version__in=rubric_version.wordings(),
+    )
+
+
+def ready_for_review(rubric_version: RubricVersion) -> QuerySet[Page]:
+    return Page.objects.filter(
+        study=rubric_version.study_id, decision=Page.Decision.INCLUDED, snapshot__isnull=False
+    ).exclude(pk__in=taken_by(rubric_version).values("page"))
+
+
+@transaction.atomic
+def start_round(
+    *,
+    by: User,
+    rubric_version: RubricVersion,
+    reviewers: Sequence[User],
+    sample_size: int,
+    seed: int,
+    size: int | None = None,
+    reviewers_a_page: int = 2,
+    stratify: bool = True,
+    hold_rest: bool = True,
+    consensus_rule: str = ConsensusRule.DISCUSSION,
+) -> Round:
+    """Deal a random sample to several reviewers each. The other pages go to whoever asks next."""
+    sample_size = sample_size if reviewers_a_page > 1 else 0
+    needed = reviewers_a_page + (consensus_rule == ConsensusRule.THIRD_REVIEWER)
+    if len(reviewers) < (needed if sample_size else 1):
+        raise Refused("These settings need at least %(needed)s reviewers.", needed=needed)
+    round_ = _add_round(
+        by,
+        rubric_version,
+        reviewers,
+        reviewers_a_page=reviewers_a_page,
+        is_stratified=stratify,
+        seed=seed,
+        consensus_rule=consensus_rule,
+    )
+    ready = ready_for_review(rubric_version)
+    rows = list(ready.values_list("pk", "snapshot", "term"))
+    if not rows:
+        raise Refused("No pages are ready for review. Add pages and include them first.")
+    strata = {page: term if stratify else None for page, _, term in rows}
+    chosen = allocation.draw_sample(strata, size or len(rows), seed)
+    sample = allocation.draw_sample({page: strata[page] for page in chosen}, sample_size, seed)
+    ids = [reviewer.pk for reviewer in reviewers]
+    seen = set(Sighting.objects.filter(user__in=ids, page__in=ready).values_list("user", "page"))
+    teams = allocation.deal(sample, ids, reviewers_a_page, seen, seed)
+    # Only a check: each of the other pages needs one reviewer who is still blind to it.
+    allocation.deal(list({page for _, page in seen} & set(chosen)), ids, 1, seen, seed)
+    snapshots = {page: snapshot for page, snapshot, _ in rows}
+    _hand_out(round_, {page: snapshots[page] for page in chosen}, teams, hold_rest and bool(sample))
+    started = message(
+        "Started round %(round)s: %(pages)s pages, a sample of %(sample)s, seed %(seed)s.",
+        round=round_.number,
+        pages=len(chosen),
+        sample=len(sample),
+        seed=seed,
+    )
+    history.record(round_.study, by, started)
+    return round_
+
+
+@transaction.atomic
+def start_practice(
+    *,
+    by: User,
+    rubric_version: RubricVersion,
+    reviewers: Sequence[User],
+    size: int,
+    pass_mark: int,
+    seed: int,
+) -> Round:
+    """Give each reviewer the same settled pages, preferring those that several people scored."""
+    round_ = _add_round(
+        by, rubric_version, [], kind=Round.Kind.PRACTICE, pass_mark=pass_mark, seed=seed
+    )
+    settled = taken_by(rubric_version).filter(state=RoundPage.State.SETTLED)
+    pages = list(settled.order_by("pk").values_list("in_sample", "page", "snapshot", "consensus"))
+    if not pages:
+        raise Refused("Practice needs settled pages to compare with, and there are none yet.")
+    random.Random(seed).shuffle(pages)
+    pages.sort(key=lambda page: not page[0])
+    RoundPage.objects.bulk_create(
+        RoundPage(
+            round=round_,
+            page_id=page,
+            snapshot_id=snapshot,
+            consensus_id=answers,
+            state=RoundPage.State.IN_REVIEW,
+        )
+        for _, page, snapshot, answers in pages[:size]
+    )
+    started = message("Started practice round %(round)s.", round=round_.number)
+    history.record(round_.study, by, started)
+    for reviewer in reviewers:
+        assignments.add_reviewer(by=by, round_=round_, reviewer=reviewer)
+    return round_
+
+
+@transaction.atomic
+def import_answers(
+    *, by: User, rubric_version: RubricVersion, answers: Sequence[tuple[Page, Answers]]
+) -> Round | None:
+    """Put pages that were scored elsewhere, settled, into a new round for the lead to close.
+
+    Pages that are already settled with the same answers are passed over, so a repeat adds nothing.
+    """
+    _lock_study(by, rubric_version.study)
+    known = dict(taken_by(rubric_version).values_list("page", "consensus__answers"))
+    owed = set(access.awaited_from(by).values_list("round_page__page", flat=True))
+    for page, given in answers:
+        # Whether these answers match a colleague's is itself something that blinding hides.
+        if page.pk in owed or known.get(page.pk, given) != given:
+            raise Refused(
+                "“%(page)s” is already in a round, so these answers cannot be imported for it.",
+                page=str(page),
+            )
+    new = [(page, given) for page, given in answers if page.pk not in known]
+    if not new:
+        return None
+    round_ = _add_round(by, rubric_version, [], kind=Round.Kind.IMPORTED)
+    consensus.record_imported(by=by, round_=round_, answers=new)
+    access.reveal(by, round_.pages.all())
+    imported = message(
+        "Imported answers for %(pages)s pages as round %(round)s.",
+        pages=len(new),
+        round=round_.number,
+    )
+    history.record(round_.study, by, imported)
+    return round_
+
+
+def close_round(*, by: User, round_: Round, unsettled: str = "") -> DatasetVersion | None:
+    """Freeze a dataset version and retrain on it.
+
+    `unsettled` says what happens to such pages: "leave out", or "keep lone" to settle
+    those that have exactly one review so far with it, and leave out the rest.
+    """
+    access.require_lead(by, round_.study)
+    # Slow after a large import, so it is done before any lock is taken.
+    copies.sign_texts(round_.study)
+    return _close(by, round_, unsettled)
+
+
+@transaction.atomic
+def _close(by: User, round_: Round, unsettled: str) -> DatasetVersion | None:
+    _lock_study(by, round_.study)
+    assignments.locked_open(round_)
+    if not round_.is_practice:
+        _dispose_of_unsettled(by, round_, unsettled)
+    round_.closed_at = timezone.now()
+    round_.save(update_fields=["closed_at"])
+    history.record(round_.study, by, message("Closed round %(round)s.", round=round_.number))
+    version = None if round_.is_practice else datasets.freeze(by=by, round_=round_)
+    if version:
+        runs.start_for(by=by, version=version)
+    return version
+
+
+@transaction.atomic
+def reopen_round(*, by: User, round_: Round) -> None:
+    """Its unfinished pages come back, unless a later round has taken them."""
+    _lock_study(by, round_.study)
+    if not assignments.locked(round_).is_closed:
+        raise Refused("This round is already open.")
+    round_.closed_at = None
+    round_.save(update_fields=["closed_at"])
+    unfinished = round_.pages.filter(
+        left_out=RoundPage.LeftOut.UNFINISHED, page__in=ready_for_review(round_.rubric_version)
+    )
+    consensus.bring_back(round_, unfinished)
+    history.record(round_.study, by, message("Reopened round %(round)s.", round=round_.number))
+
+
+def _lock_study(by: User, study: Study) -> None:
+    """Two rounds that start or close together must not take the same pages or number."""
+    access.require_lead(by, study)
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+
+
+def _add_round(
+    by: User, rubric_version: RubricVersion, reviewers: Sequence[User], **settings: Any
+) -> Round:
+    study = rubric_version.study
+    _lock_study(by, study)
+    number = (study.rounds.aggregate(last=Max("number"))["last"] or 0) + 1
+    settings.setdefault("consensus_rule", study.consensus_rule)
+    round_ = study.rounds.create(number=number, rubric_version=rubric_version, **settings)
+    round_.reviewers.set(reviewers)
+    return round_
+
+
+def _hand_out(
+    round_: Round, snapshots: Mapping[int, int | None], teams: Mapping[int, list[int]], hold: bool
+) -> None:
+    held = {page for page in snapshots if hold and page not in teams}
+    pages = RoundPage.objects.bulk_create(
+        [
+            RoundPage(
+                round=round_,
+                page_id=page,
+                snapshot_id=snapshot,
+                in_sample=page in teams,
+                state=RoundPage.State.HELD if page in held else RoundPage.State.IN_REVIEW,
+            )
+            for page, snapshot in snapshots.items()
+        ],
+        batch_size=BATCH,
+    )
+    rng = random.Random(round_.seed)
+    Assignment.objects.bulk_create(
+        [
+            Assignment(
+                round=round_,
+                round_page=page,
+                reviewer_id=reviewer,
+                position=rng.getrandbits(40),
+                state=Assignment.State.HELD if page.page_id in held else Assignment.State.OPEN,
+            )
+            for page in pages
+            for reviewer in teams.get(page.page_id) or [None]
+        ],
+        batch_size=BATCH,
+    )
+
+
+def _dispose_of_unsettled(by: User, round_: Round, choice: str) -> None:
+    unsettled = round_.pages.filter(state__in=UNSETTLED)
+    if unsettled.exists() and choice not in ("leave out", "keep lone"):
+        raise Refused(
+            "Some pages are not settled (%(pages)s). Choose what happens to them.",
+            pages=unsettled.count(),
+        )
+    if choice == "keep lone":
+        begun = unsettled.filter(state=RoundPage.State.IN_REVIEW, assignments__review__isnull=False)
+        for page in begun.distinct():
+            reviews = consensus.latest_answers(page)
+            if len(reviews) == 1:
+                page.assignments.filter(review=None).delete()
+                consensus.record(page, reviews[0], Consensus.How.LONE, by)
+    unsettled.update(state=RoundPage.State.LEFT_OUT, left_out=RoundPage.LeftOut.UNFINISHED)

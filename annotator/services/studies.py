@@ -1,0 +1,84 @@
+"""Creating a study, and changing its settings and team."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from annotator import access
+from annotator.domain.rubric import Rubric
+from annotator.models.accounts import User
+from annotator.models.studies import Member, RubricVersion, Study, Term
+from annotator.services import assignments, history
+from language.messages import Refused, message
+
+# Baqraf, Keikhosrokiani and Cheah name six terms in English. The Arabic wording is ours.
+PUBLISHED_TERMS = [
+    "ارتفاع ضغط الدم",
+    "السكتة الدماغية",
+    "النوبة القلبية",
+    "علاج ضغط الدم",
+    "علاج السكتة الدماغية",
+    "علاج الذبحة الصدرية",
+]
+
+
+def create_study(*, by: User, study: Study, terms: Sequence[str], rubric: Rubric) -> Study:
+    """Save a new study, led by its creator."""
+    access.require_study_creator(by)
+    return set_up(lead=by, study=study, terms=terms, rubric=rubric)
+
+
+@transaction.atomic
+def set_up(*, lead: User, study: Study, terms: Sequence[str], rubric: Rubric) -> Study:
+    study.save()
+    Member.objects.create(study=study, user=lead, role=Member.Role.LEAD)
+    RubricVersion.objects.create(study=study, name=rubric.name, rubric=rubric, created_by=lead)
+    _set_terms(study, terms)
+    history.record(study, lead, message("Created the study."))
+    return study
+
+
+@transaction.atomic
+def update_study(*, by: User, study: Study, terms: Sequence[str]) -> None:
+    access.require_lead(by, study)
+    study.save()
+    _set_terms(study, terms)
+    history.record(study, by, message("Changed the study's settings."))
+
+
+@transaction.atomic
+def change_role(*, by: User, member: Member, role: str) -> None:
+    access.require_lead(by, member.study)
+    member.role = role
+    member.save(update_fields=["role"])
+    _require_a_lead(member.study)
+    name = member.user.name
+    made_lead = message("Made %(name)s a lead.", name=name)
+    made_reviewer = message("Made %(name)s a reviewer.", name=name)
+    history.record(member.study, by, made_lead if role == Member.Role.LEAD else made_reviewer)
+
+
+@transaction.atomic
+def remove_member(*, by: User, member: Member) -> None:
+    """End someone's access. Their reviews stay, and their unfinished pages go to the others."""
+    study = member.study
+    access.require_lead(by, study)
+    for round_ in study.rounds.filter(reviewers=member.user):
+        assignments.release(assignments.locked(round_), member.user)
+    study.invitations.filter(created_by=member.user, used_at=None).delete()
+    member.delete()
+    _require_a_lead(study)
+    history.record(study, by, message("Removed %(name)s from the study.", name=member.user.name))
+
+
+def _require_a_lead(study: Study) -> None:
+    if not study.members.filter(role=Member.Role.LEAD).exists():
+        raise Refused("A study needs a lead. Make someone else a lead first.")
+
+
+def _set_terms(study: Study, texts: Sequence[str]) -> None:
+    dropped = study.terms.exclude(text__in=texts)
+    if searched := dropped.filter(searches__isnull=False).first():
+        raise Refused("“%(term)s” has search results, so it must stay.", term=searched.text)
+    dropped.delete()
+    Term.objects.bulk_create([Term(study=study, text=t) for t in texts], ignore_conflicts=True)

@@ -1,0 +1,119 @@
+// The review screen: keys, submitting, and bringing in the next page without a reload.
+
+import { Draft, csrfToken, post, setStatus } from "./drafts.js";
+import { attach, showEvidence } from "./evidence.js";
+import * as items from "./items.js";
+import { showView } from "./reading.js";
+
+const IDLE_MS = 120_000;
+const NOTE_PAUSE_MS = 500;
+const find = (selector) => document.querySelector(selector);
+const keysAreOn = () => localStorage.getItem("miyar-keys") !== "off";
+let form, draft, isSubmitting;
+
+async function begin() {
+  form = find("#review");
+  draft = new Draft(form, { onConflict: () => location.reload() });
+  find("#keys-on").checked = keysAreOn();
+  items.applyConditions();
+  showEvidence();
+  if (!find(".conflict, .answering .notice")) items.goTo(items.unanswered()[0]);
+  else items.makeCurrent(items.unanswered()[0] ?? find(".item"));
+  if (await draft.deliverLeftovers()) location.reload();
+}
+
+async function submit() {
+  if (isSubmitting) return;
+  if (items.unanswered().length) {
+    items.markUnanswered();
+    return setStatus("missing");
+  }
+  isSubmitting = true;
+  setStatus("saving");
+  const response = await post(form.action, draft.fields());
+  const html = await response.text?.().catch(() => null);
+  isSubmitting = false;
+  if (!html) return setStatus(typeof response === "string" ? response : "offline");
+  // Without a redirect the server refused, and the draft is all that holds these answers.
+  if (response.redirected) draft.forget();
+  const next = new DOMParser().parseFromString(html, "text/html").querySelector("[data-review]");
+  if (!next) return location.assign(response.url);
+  if (response.url !== location.href) history.pushState(null, "", response.url);
+  find("main").replaceWith(next);
+  begin();
+}
+
+function scrollPage(direction) {
+  const pane = find("[data-pane=text]");
+  pane.scrollBy({ top: direction * pane.clientHeight * 0.85 });
+}
+
+// By physical key, so that they work whatever the layout.
+const ACTIONS = {
+  ArrowDown: () => items.move(1),
+  ArrowUp: () => items.move(-1),
+  Enter: () => find("#submit")?.click(),
+  NumpadEnter: () => find("#submit")?.click(),
+  Space: (event) => scrollPage(event.shiftKey ? -1 : 1),
+  KeyN: () => items.answer("N"),
+  KeyE: attach,
+  KeyX: () => items.current()?.querySelector("details")?.toggleAttribute("open"),
+  KeyV: () => showView(find("[data-view][aria-pressed=false]")?.dataset.view ?? "text"),
+  KeyC: () => find("#note").focus(),
+  KeyS: () => find("#skip")?.click(),
+  KeyF: () => find("[data-opens='#flag']")?.click(),
+  Slash: () => find("#keys").showModal(),
+};
+
+function actionFor({ code, target, repeat }) {
+  const digit = code.match(/^(?:Digit|Numpad)(\d)$/)?.[1];
+  if (repeat && !/Arrow|Space/.test(code)) return null;
+  if (digit) return () => items.answer(digit);
+  // Controls keep their own keys, and the page's text keeps its arrows.
+  if (/Enter|Space/.test(code) && target.closest("a, button, summary")) return null;
+  if (code === "Space" && target.matches("input")) return null;
+  if (code.startsWith("Arrow") && target.closest(".reading")) return null;
+  return ACTIONS[code];
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.code === "Escape" && event.target.id === "note") return items.current()?.focus();
+  if (event.ctrlKey || event.metaKey || event.altKey || !keysAreOn()) return;
+  if (event.target.closest("textarea, select, dialog")) return;
+  const action = actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  // A key pressed between two pages belongs to neither.
+  if (!isSubmitting) action(event);
+});
+
+document.addEventListener("submit", (event) => {
+  const token = event.target.elements.csrfmiddlewaretoken;
+  if (token) token.value = csrfToken();
+  if (event.target !== form) return;
+  event.preventDefault();
+  submit();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "keys-on") localStorage.setItem("miyar-keys", target.checked ? "on" : "off");
+  if (target.form === form && target.id !== "note") draft.change();
+});
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "note") draft.change(NOTE_PAUSE_MS);
+});
+addEventListener("online", () => draft.send());
+addEventListener("popstate", () => {
+  if (location.pathname !== find("main").dataset.review) location.reload();
+});
+
+// Time counts only while the reviewer is here and doing something.
+let lastActive = Date.now();
+for (const type of ["keydown", "pointermove", "pointerdown", "scroll"]) {
+  addEventListener(type, () => (lastActive = Date.now()), { capture: true, passive: true });
+}
+setInterval(() => {
+  if (!document.hidden && Date.now() - lastActive < IDLE_MS) form.elements.seconds.value++;
+}, 1000);
+
+begin();

@@ -1,0 +1,30 @@
+// Behaviour that any page can ask for with a data attribute.
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  const { copy, copied, opens } = target.closest("[data-copy], [data-opens]")?.dataset ?? {};
+  if (opens) document.querySelector(opens).showModal();
+  if (!copy) return;
+  const field = document.querySelector(copy);
+  field.select();
+  // The clipboard API needs HTTPS. Without it, the link is at least selected.
+  await navigator.clipboard.writeText(field.value);
+  target.textContent = copied;
+});
+
+// A finished job changes the page around it, but reloading must not wipe what is being typed.
+let isTyping = false;
+document.addEventListener("input", () => (isTyping = true));
+document.addEventListener("job-ended", () => isTyping || location.reload());
+
+// A poll that is sent to the sign-in page must not paint that page inside a progress bar.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (new URL(detail.xhr.responseURL).searchParams.has("next")) {
+    detail.shouldSwap = false;
+    location.reload();
+  }
+});

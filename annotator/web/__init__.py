@@ -1,0 +1,1 @@
+"""The pages: each view checks access, validates a form and calls a service."""

@@ -1,0 +1,33 @@
+"""The pane in which a page is read, beside the review form or the comparison of reviews."""
+
+import re
+from typing import Any
+
+from annotator.models.rounds import RoundPage
+from annotator.services.collection.pages import policy_links
+
+TAGS = {"heading": "h3", "quote": "blockquote"}
+
+
+def reading_pane(round_page: RoundPage) -> dict[str, Any]:
+    snapshot, text = round_page.snapshot, round_page.snapshot.text
+    # A browser drops the CR of a line end, so no block may hold one or offsets would drift.
+    spans = [(block.kind, block.start, block.end) for block in snapshot.blocks] or [
+        ("paragraph", *line.span()) for line in re.finditer(r"[^\r\n]+", text)
+    ]
+    return {
+        "read_page": round_page.page,
+        "snapshot": snapshot,
+        "page_language": snapshot.language or round_page.round.study.language,
+        "is_rtl": _is_mostly_arabic(text),
+        "blocks": [
+            (TAGS.get(kind, "p"), kind, start, text[start:end]) for kind, start, end in spans
+        ],
+        "policy_links": policy_links(round_page.page, snapshot),
+    }
+
+
+def _is_mostly_arabic(text: str) -> bool:
+    """Decided for the whole page, as an Arabic paragraph may open with a drug's Latin name."""
+    letters = [letter for letter in text[:2000] if letter.isalpha()]
+    return 2 * sum("\u0600" <= letter <= "\u06ff" for letter in letters) > len(letters)

@@ -1,0 +1,91 @@
+"""The review screen, and the saves that it makes."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotator import access
+from annotator.domain.review import Work
+from annotator.models.rounds import Assignment
+from annotator.services import reviews
+from annotator.web.answer_forms import ReviewForm
+from annotator.web.forms import refusals
+from annotator.web.http import Request, posted
+from annotator.web.queue import FlagForm, queue_of, to_next
+from annotator.web.reading import reading_pane
+from annotator.web.tags import say
+from language.messages import Refused
+
+
+def edit(request: Request, assignment_id: int) -> HttpResponse:
+    assignment = access.own_assignment(request.user, assignment_id)
+    form = ReviewForm(posted(request), assignment)
+    if form.is_valid():
+        with refusals(form):
+            return _submit(request, assignment, form)
+    round_ = assignment.round
+    submitted = round_.assignments.filter(reviewer=request.user, state=Assignment.State.DONE)
+    if assignment.review_id:
+        submitted = submitted.filter(review__lt=assignment.review_id)
+    context = {
+        "study": round_.study,
+        "round": round_,
+        "assignment": assignment,
+        "form": form,
+        "flag_form": FlagForm(prefix="flag"),
+        "queue": queue_of(request.user, round_),
+        "previous": submitted.order_by("-review").values_list("pk", flat=True).first(),
+        "is_final": round_.is_closed or (round_.is_practice and assignment.review),
+        "conflict": assignment.rival_draft and _conflict(assignment, assignment.rival_draft),
+    }
+    return render(request, "reviews/edit.html", context | reading_pane(assignment.round_page))
+
+
+def _submit(request: Request, assignment: Assignment, form: ReviewForm) -> HttpResponse:
+    try:
+        reviews.submit(by=request.user, assignment=assignment, work=form.work(), tab=form.sender())
+    except reviews.StaleTab:
+        return redirect("review", assignment.pk)
+    if assignment.round.is_practice:
+        return redirect("review-feedback", assignment.pk)
+    return to_next(request.user, assignment.round)
+
+
+def _conflict(assignment: Assignment, rival: Work) -> dict[str, Any]:
+    saved = assignment.work
+    answers = [
+        (item, saved.answers.get(item.key, ""), rival.answers.get(item.key, ""))
+        for item in assignment.round.rubric.items
+    ]
+    return {"saved": saved, "rival": rival, "answers": [a for a in answers if a[1] != a[2]]}
+
+
+@require_POST
+def save_draft(request: Request, assignment_id: int) -> HttpResponse:
+    assignment = access.own_assignment(request.user, assignment_id)
+    form = ReviewForm(request.POST, assignment, partial=True)
+    if not form.is_valid():
+        return _not_saved(" ".join(str(errors[0]) for errors in form.errors.values()))
+    try:
+        reviews.save_draft(
+            by=request.user, assignment=assignment, work=form.work(), tab=form.sender()
+        )
+    except reviews.StaleTab:
+        return HttpResponse(status=409)
+    except Refused as refusal:
+        return _not_saved(say(refusal.message))
+    return HttpResponse(status=204)
+
+
+def _not_saved(reason: str) -> HttpResponse:
+    return HttpResponse(reason, content_type="text/plain; charset=utf-8", status=422)
+
+
+@require_POST
+def choose_version(request: Request, assignment_id: int) -> HttpResponse:
+    assignment = access.own_assignment(request.user, assignment_id)
+    rival = request.POST.get("keep") == "rival"
+    reviews.choose_version(by=request.user, assignment=assignment, rival=rival)
+    return redirect("review", assignment.pk)

@@ -1,0 +1,118 @@
+"""The forms that start and close a round."""
+
+import secrets
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotator.models.accounts import User
+from annotator.models.studies import ConsensusRule, Member, RubricVersion, Study
+from annotator.web.forms import CountField
+from annotator.web.tags import words
+from language.normalise import western_digits, without_direction_marks
+
+
+class RubricField(forms.ModelChoiceField):
+    def label_from_instance(self, version: RubricVersion) -> str:  # type: ignore[override]
+        names = {"title": words(version.rubric.title), "number": version.number}
+        return gettext("%(title)s, version %(number)s") % names
+
+
+class TeamForm(forms.Form):
+    rubric_version = RubricField(RubricVersion.objects.none(), label=_("Rubric"), empty_label=None)
+    reviewers = forms.ModelMultipleChoiceField(
+        User.objects.none(), label=_("Reviewers"), widget=forms.CheckboxSelectMultiple
+    )
+    seed = CountField(
+        label=_("Seed"), help_text=_("The same pages and seed always give the same sample.")
+    )
+
+    def __init__(self, data: Any, study: Study) -> None:
+        versions = study.rubric_versions.order_by("pk")
+        # The last wording of each version.
+        latest = {(name, n): pk for name, n, pk in versions.values_list("name", "number", "pk")}
+        reviewers = study.members.filter(role=Member.Role.REVIEWER).values_list("user", flat=True)
+        initial = {
+            "rubric_version": max(latest.values()),
+            "reviewers": list(reviewers),
+            "seed": secrets.randbelow(100_000),
+            "sample": study.double_coded,
+            "consensus_rule": study.consensus_rule,
+        }
+        super().__init__(data, initial=initial)
+        fields: Any = self.fields
+        fields["rubric_version"].queryset = versions.filter(pk__in=latest.values())
+        fields["reviewers"].queryset = study.reviewers_and_leads()
+        if len(latest) == 1:
+            fields["rubric_version"].widget = forms.HiddenInput()
+
+
+class RoundForm(TeamForm):
+    size = CountField(
+        label=_("Pages in this round"),
+        help_text=_("Leave it empty to take every page that is ready."),
+        min_value=1,
+        required=False,
+    )
+    sample = forms.CharField(
+        label=_("Pages in the agreement sample"),
+        help_text=_(
+            "A number of pages, or a share such as 20%. Every other page has one reviewer."
+        ),
+        max_length=12,
+        widget=forms.TextInput({"class": "short"}),
+    )
+    reviewers_a_page = CountField(
+        label=_("Reviewers for each page of the sample"), min_value=1, max_value=20, initial=2
+    )
+    stratify = forms.BooleanField(
+        label=_("Draw from each search term in proportion"), initial=True, required=False
+    )
+    hold_rest = forms.BooleanField(
+        label=_("Hold the other pages until the sample is settled"), initial=True, required=False
+    )
+    consensus_rule = forms.ChoiceField(
+        label=_("How differences are settled"), choices=ConsensusRule.choices
+    )
+    field_order = [
+        "rubric_version", "reviewers", "size", "sample", "reviewers_a_page", "stratify",
+        "hold_rest", "consensus_rule", "seed",
+    ]  # fmt: skip
+
+    def clean_sample(self) -> tuple[int, bool]:
+        typed = western_digits(without_direction_marks(self.cleaned_data["sample"]))
+        amount = typed.strip("%٪ ")
+        is_share = amount != typed
+        if not amount.isdecimal() or (is_share and int(amount) > 100):
+            raise forms.ValidationError(gettext("Give a whole number, or a share up to 100%."))
+        return int(amount), is_share
+
+    def settings(self, ready: int) -> dict[str, Any]:
+        settings = dict(self.cleaned_data)
+        amount, is_share = settings.pop("sample")
+        pages = min(settings["size"] or ready, ready)
+        return settings | {"sample_size": -(-pages * amount // 100) if is_share else amount}
+
+
+class PracticeForm(TeamForm):
+    size = CountField(label=_("Pages to practise on"), min_value=1, max_value=200, initial=5)
+    pass_mark = CountField(
+        label=_("Pass mark"),
+        help_text=_("The percentage of answers that must match the settled ones."),
+        max_value=100,
+        initial=80,
+    )
+    field_order = ["rubric_version", "reviewers", "size", "pass_mark", "seed"]
+
+
+class CloseForm(forms.Form):
+    unsettled = forms.ChoiceField(
+        label=_("What happens to the pages that are not settled?"),
+        choices=[
+            ("leave out", _("Leave them out. A later round can take them.")),
+            ("keep lone", _("Keep those with one review so far, and leave out the rest.")),
+        ],
+        widget=forms.RadioSelect,
+    )

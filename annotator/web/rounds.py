@@ -1,0 +1,145 @@
+"""Starting a round, following its progress, and closing it."""
+
+from collections import Counter
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from annotator import access
+from annotator.models.accounts import User
+from annotator.models.rounds import Assignment, Round, RoundPage
+from annotator.services import assignments, consensus, practice, rounds
+from annotator.web.forms import refusals
+from annotator.web.http import Request, posted
+from annotator.web.queue import queue_of
+from annotator.web.round_forms import CloseForm, PracticeForm, RoundForm
+from language.messages import Refused
+
+
+def index(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    listed = study.rounds.select_related("rubric_version").annotate(
+        size=Count("pages"), sample=Count("pages", filter=Q(pages__in_sample=True))
+    )
+    context = {
+        "study": study,
+        "rounds": listed.order_by("-number"),
+        "ready": rounds.ready_for_review(study.current_rubric()).count(),
+    }
+    return render(request, "rounds/index.html", context)
+
+
+def start(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    form = RoundForm(posted(request), study)
+    if form.is_valid():
+        ready = rounds.ready_for_review(form.cleaned_data["rubric_version"]).count()
+        with refusals(form):
+            return redirect("round", rounds.start_round(by=request.user, **form.settings(ready)).pk)
+    ready = rounds.ready_for_review(study.current_rubric()).count()
+    context = {"study": study, "section": "rounds", "form": form, "ready": ready}
+    return render(request, "rounds/new.html", context)
+
+
+def start_practice(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    form = PracticeForm(posted(request), study)
+    if form.is_valid():
+        with refusals(form):
+            return redirect("round", rounds.start_practice(by=request.user, **form.cleaned_data).pk)
+    context = {"study": study, "section": "rounds", "form": form}
+    return render(request, "rounds/new_practice.html", context)
+
+
+def page_counts(user: User, round_: Round) -> dict[str, int]:
+    """Pages by state. A lead who is still reviewing is not told how many agree."""
+    found = Counter(dict(round_.pages.values_list("state").annotate(Count("pk"))))
+    counts = {state.name.lower(): found[state] for state in RoundPage.State}
+    counts |= {
+        "total": found.total(),
+        "unsettled": sum(found[state] for state in rounds.UNSETTLED),
+        "reviewed": counts["differs"] + counts["settled"] + counts["left_out"],
+    }
+    if access.awaited_from(user).filter(round=round_).exists():
+        return counts | {"is_blind": True, "differs": 0, "settled": 0, "left_out": 0}
+    return counts
+
+
+def detail(request: Request, round_id: int) -> HttpResponse:
+    round_ = access.led(request.user, Round, round_id)
+    team = list(round_.reviewers.order_by("name"))
+    context = {
+        "study": round_.study,
+        "section": "rounds",
+        "round": round_,
+        "counts": page_counts(request.user, round_),
+        "sample": round_.pages.filter(in_sample=True).count(),
+        "team": _progress_of(request.user, round_, team),
+        "others": round_.study.reviewers_and_leads().exclude(rounds=round_),
+        "untakeable": not round_.is_closed and assignments.untakeable(round_),
+        "queue": request.user in team and queue_of(request.user, round_),
+        "version": round_.dataset_versions.order_by("number").last(),
+        "close_form": CloseForm(),
+    }
+    return render(request, "rounds/detail.html", context)
+
+
+def _progress_of(viewer: User, round_: Round, team: list[User]) -> list[dict[str, Any]]:
+    wanted = round_.assignments.filter(
+        Q(state=Assignment.State.DONE) | ~Q(round_page__state=RoundPage.State.LEFT_OUT)
+    )
+    rows = wanted.values_list("reviewer", "state").annotate(Count("pk"))
+    counts = Counter({(reviewer, state): count for reviewer, state, count in rows})
+    marks = practice.marks(viewer, round_) if round_.is_practice else {}
+    former = User.objects.filter(pk__in=[pk for pk, _ in counts]).exclude(rounds=round_)
+    return [
+        {
+            "reviewer": reviewer,
+            "has_left": reviewer not in team,
+            "done": counts[reviewer.pk, Assignment.State.DONE],
+            "waiting": counts[reviewer.pk, Assignment.State.OPEN],
+            "mark": marks.get(reviewer.pk),
+        }
+        for reviewer in [*team, *former]
+    ]
+
+
+@require_POST
+def close(request: Request, round_id: int) -> HttpResponse:
+    round_ = access.led(request.user, Round, round_id)
+    unsettled = request.POST.get("unsettled", "")
+    if version := rounds.close_round(by=request.user, round_=round_, unsettled=unsettled):
+        messages.success(request, _("The round is closed, and its dataset version is frozen."))
+        return redirect("dataset", version.pk)
+    messages.success(request, _("The round is closed. It adds nothing to the dataset."))
+    return redirect("round", round_.pk)
+
+
+@require_POST
+def reopen(request: Request, round_id: int) -> HttpResponse:
+    rounds.reopen_round(by=request.user, round_=access.led(request.user, Round, round_id))
+    return redirect("round", round_id)
+
+
+@require_POST
+def release_rest(request: Request, round_id: int) -> HttpResponse:
+    consensus.release_rest(by=request.user, round_=access.led(request.user, Round, round_id))
+    return redirect("round", round_id)
+
+
+@require_POST
+def change_reviewers(request: Request, round_id: int) -> HttpResponse:
+    round_ = access.led(request.user, Round, round_id)
+    members = {str(user.pk): user for user in round_.study.reviewers_and_leads()}
+    if reviewer := members.get(request.POST.get("add", "")):
+        assignments.add_reviewer(by=request.user, round_=round_, reviewer=reviewer)
+    elif reviewer := members.get(request.POST.get("remove", "")):
+        assignments.remove_reviewer(by=request.user, round_=round_, reviewer=reviewer)
+    else:
+        raise Refused("Choose a member of this study.")
+    return redirect("round", round_id)

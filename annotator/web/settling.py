@@ -1,0 +1,168 @@
+"""A round's pages, and the screen on which their reviews are compared and settled."""
+
+from typing import Any
+
+import msgspec
+from django import forms
+from django.contrib import messages
+from django.db.models import Exists, OuterRef, Prefetch
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from annotator import access
+from annotator.domain import consensus as votes
+from annotator.domain.review import LONGEST_NOTE
+from annotator.domain.rubric import Item
+from annotator.models.rounds import Assignment, Review, Round, RoundPage
+from annotator.services import consensus
+from annotator.web.answer_forms import AnswersForm
+from annotator.web.forms import LongTextField, refusals
+from annotator.web.http import Request, back, paginate, posted
+from annotator.web.reading import reading_pane
+
+State = RoundPage.State
+TABS = [State.DIFFERS, State.FLAGGED, State.IN_REVIEW, State.SETTLED, State.LEFT_OUT]
+
+
+class CommentForm(forms.Form):
+    text = LongTextField(max_length=LONGEST_NOTE, rows=2)
+
+
+def index(request: Request, round_id: int) -> HttpResponse:
+    round_ = access.led(request.user, Round, round_id)
+    state = next((tab for tab in TABS if tab == request.GET.get("state")), State.DIFFERS)
+    pages = round_.pages.filter(state=state)
+    # That reviews agree or differ is itself a glimpse of a colleague's answers.
+    if state not in (State.IN_REVIEW, State.FLAGGED):
+        pages = access.reveal(request.user, pages)
+    reviews = Assignment.objects.select_related("reviewer").order_by("pk")
+    owed = access.awaited_from(request.user).filter(round_page__page=OuterRef("page"))
+    listed = (
+        pages.select_related("page", "consensus")
+        .annotate(is_owed=Exists(owed))
+        .prefetch_related(Prefetch("assignments", reviews))
+        .order_by("pk")
+    )
+    context = {"study": round_.study, "round": round_, "section": "rounds", "tabs": TABS}
+    return render(
+        request, "rounds/pages.html", context | {"state": state, "page": paginate(request, listed)}
+    )
+
+
+def compare(request: Request, round_page_id: int) -> HttpResponse:
+    page = access.discussed_page(request.user, round_page_id)
+    round_, rubric = page.round, page.round.rubric
+    revisions = Review.objects.filter(assignment__round_page=page).order_by("pk")
+    history = list(revisions.select_related("assignment__reviewer"))
+    reviews = sorted(
+        (review for review in history if review.assignment.review_id == review.pk),
+        key=lambda review: review.assignment_id,
+    )
+    answers = [review.answers for review in reviews]
+    so_far = (
+        page.consensus.answers if page.consensus else consensus.found_without_lead(round_, answers)
+    )
+    form = AnswersForm(posted(request), rubric, so_far, partial=True)
+    if form.is_valid():
+        with refusals(form):
+            consensus.settle(by=request.user, page=page, choices=form.answers())
+            return _next_to_settle(request, page)
+    agreed = votes.agreed(rubric, answers) if reviews else so_far
+    is_lead = access.is_lead(request.user, round_.study)
+    context = {
+        "study": round_.study,
+        "round": round_,
+        "round_page": page,
+        "form": form,
+        "is_lead": is_lead,
+        "can_settle": is_lead
+        and not round_.is_closed
+        and page.state in (State.DIFFERS, State.SETTLED),
+        "reviews": reviews,
+        "differences": [
+            (form.question(item), [_stance(review, item, page) for review in reviews])
+            for item in rubric.items
+            if reviews and item.key not in agreed
+        ],
+        "agreed": [
+            (item, so_far.get(item.key, agreed[item.key]))
+            for item in rubric.items
+            if item.key in agreed
+        ],
+        "highlights": msgspec.json.encode([h for r in reviews for h in r.highlights]).decode(),
+        "own": next((r for r in reviews if r.assignment.reviewer_id == request.user.pk), None),
+        "comments": page.comments.select_related("by").order_by("pk"),
+        "timeline": _timeline(page, history),
+    }
+    return render(request, "rounds/compare.html", context | reading_pane(page))
+
+
+def _stance(review: Review, item: Item, page: RoundPage) -> dict[str, Any]:
+    passages = [(h, h.quote(page.snapshot.text)) for h in review.highlights if h.item == item.key]
+    given = review.answers[item.key]
+    return {"reviewer": review.assignment.reviewer, "answer": given, "passages": passages}
+
+
+def _timeline(page: RoundPage, revisions: list[Review]) -> list[dict[str, Any]]:
+    """Each revision and settlement, with the answers that it changed."""
+    steps: list[tuple[Any, Any, Any, str]] = [
+        (r, r.submitted_at, r.assignment.reviewer, f"review {r.assignment_id}") for r in revisions
+    ]
+    steps += [(c, c.at, c.by, "consensus") for c in page.settlements.select_related("by")]
+    last: dict[str, dict[str, str]] = {}
+    timeline = []
+    for step, at, by, line in sorted(steps, key=lambda step: step[1]):
+        before = last.get(line, step.answers)
+        changed = [
+            (item, before[item.key], step.answers[item.key])
+            for item in page.round.rubric.items
+            if before[item.key] != step.answers[item.key]
+        ]
+        timeline.append({"step": step, "at": at, "by": by, "changed": changed})
+        last[line] = step.answers
+    return timeline
+
+
+def _next_to_settle(request: Request, settled: RoundPage) -> HttpResponse:
+    waiting = access.reveal(request.user, settled.round.pages.filter(state=State.DIFFERS))
+    if following := waiting.filter(pk__gt=settled.pk).first() or waiting.first():
+        return redirect("compare", following.pk)
+    messages.success(request, _("No differences are left to settle."))
+    return redirect("round", settled.round_id)
+
+
+def _led_page(request: Request, round_page_id: int) -> RoundPage:
+    pages = RoundPage.objects.exclude(round__kind=Round.Kind.PRACTICE)
+    return access.led(request.user, pages, round_page_id, via="round__study")
+
+
+@require_POST
+def reset(request: Request, round_page_id: int) -> HttpResponse:
+    consensus.reset(by=request.user, page=_led_page(request, round_page_id))
+    return redirect("compare", round_page_id)
+
+
+@require_POST
+def comment(request: Request, round_page_id: int) -> HttpResponse:
+    page = access.discussed_page(request.user, round_page_id)
+    form = CommentForm(request.POST)
+    if form.is_valid():
+        consensus.comment(by=request.user, page=page, text=form.cleaned_data["text"])
+    else:
+        messages.error(request, str(form.errors["text"][0]))
+    return redirect(reverse("compare", args=[page.pk]) + "#discussion")
+
+
+@require_POST
+def leave_out(request: Request, round_page_id: int) -> HttpResponse:
+    consensus.leave_out(by=request.user, page=_led_page(request, round_page_id))
+    return back(request)
+
+
+@require_POST
+def send_back(request: Request, round_page_id: int) -> HttpResponse:
+    consensus.send_back(by=request.user, page=_led_page(request, round_page_id))
+    return back(request)

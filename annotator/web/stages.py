@@ -1,0 +1,85 @@
+"""A study's overview: each stage's counts, and the next thing to do."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from annotator.domain.flow import Flow
+from annotator.models.accounts import User
+from annotator.models.jobs import Job
+from annotator.models.rounds import Assignment, Round
+from annotator.models.studies import Study
+from annotator.services import rounds
+from annotator.services.collection.flow import flow_of
+from annotator.services.learning import results, serving
+from annotator.web.rounds import page_counts
+
+
+@dataclass(frozen=True)
+class Step:
+    why: str
+    label: str
+    url: str
+
+
+def overview(user: User, study: Study) -> dict[str, Any]:
+    flow, run = flow_of(study), serving.in_service(study)
+    real = study.rounds.exclude(kind=Round.Kind.PRACTICE)
+    round_ = real.filter(closed_at=None).order_by("number").first()
+    counts = page_counts(user, round_) if round_ else {}
+    reviews = Assignment.objects.filter(round__in=real, state=Assignment.State.DONE).aggregate(
+        submitted=Count("pk"),
+        in_sample=Count("round_page", filter=Q(round_page__in_sample=True), distinct=True),
+    )
+    return {
+        "flow": flow,
+        "round": round_,
+        "counts": counts,
+        "reviews": reviews,
+        "version": study.dataset_versions.order_by("number").last(),
+        "run": run,
+        "shows_figures": run and results.reveal(user, run.version),
+        "jobs": study.jobs.filter(state__in=Job.ACTIVE).order_by("pk")[:5],
+        "step": _in_round(round_, counts) if round_ else _between_rounds(study, flow, bool(run)),
+    }
+
+
+def _in_round(round_: Round, counts: dict[str, int]) -> Step:
+    here, pages = reverse("round", args=[round_.pk]), reverse("round-pages", args=[round_.pk])
+    if counts["differs"]:
+        return Step(_("Reviewers differ on some pages."), _("Settle differences"), pages)
+    if counts["flagged"]:
+        why = _("Reviewers have flagged some pages.")
+        return Step(why, _("See the flagged pages"), pages + "?state=flagged")
+    if counts["unsettled"]:
+        return Step(_("The round is being reviewed."), _("Follow the round"), here)
+    why = _("Every page is settled. Closing the round freezes a dataset and trains the models.")
+    return Step(why, _("Go to the round"), here)
+
+
+def _between_rounds(study: Study, flow: Flow, has_model: bool) -> Step:
+    def step(why: str, label: str, name: str) -> Step:
+        return Step(why, label, reverse(name, args=[study.pk]))
+
+    if not flow.distinct:
+        why = _("Start with search results, a list of addresses or a table of texts.")
+        return step(why, _("Add pages"), "pages-add")
+    if study.pages.filter(waits_for__state__in=Job.ACTIVE).exists():
+        return step(_("Pages are being fetched."), _("See the pages"), "pages")
+    if flow.undecided:
+        return step(
+            _("Decide which pages belong in the study."), _("Screen the pages"), "screening"
+        )
+    if rounds.ready_for_review(study.current_rubric()).exists():
+        if study.double_coded and study.members.count() < 2:
+            why = _("Agreement needs a second reviewer.")
+            return step(why, _("Invite a reviewer"), "team")
+        return step(_("Pages are ready for review."), _("Start a round"), "round-new")
+    if has_model:
+        return step(_("The model is ready for new pages."), _("Assess a page"), "assess")
+    if study.dataset_versions.exists():
+        return step(_("The dataset is frozen."), _("See the models"), "runs")
+    return step(_("No page is left to review."), _("Add pages"), "pages-add")

@@ -1,0 +1,122 @@
+"""The list of studies, and a study's overview, settings and history."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from annotator import access
+from annotator.domain import presets
+from annotator.models.studies import Study
+from annotator.services import sample_study, studies
+from annotator.web import stages
+from annotator.web.forms import CountField, LongTextField, refusals
+from annotator.web.http import Request, paginate, posted
+from annotator.web.queue import open_queues
+from annotator.web.tags import words
+from language.normalise import without_direction_marks
+
+MOST_TERMS = 200
+LONGEST_TERM = 200
+
+
+class StudyForm(forms.ModelForm):
+    terms = LongTextField(
+        label=_("Search terms"), help_text=_("One a line."), rows=7, required=False
+    )
+    double_coded = CountField(
+        label=_("Pages that two reviewers score"),
+        help_text=_("A random sample, scored blind, on which agreement is measured."),
+    )
+
+    class Meta:
+        model = Study
+        fields = ["name", "language", "terms", "double_coded", "consensus_rule"]
+        widgets = {"name": forms.TextInput({"dir": "auto"})}
+
+    def clean_terms(self) -> list[str]:
+        lines = without_direction_marks(self.cleaned_data["terms"]).splitlines()
+        terms = list(dict.fromkeys(" ".join(line.split()) for line in lines if line.strip()))
+        if len(terms) > MOST_TERMS or any(len(term) > LONGEST_TERM for term in terms):
+            raise forms.ValidationError(
+                gettext("Give at most %(most)s terms, each under %(length)s characters."),
+                params={"most": MOST_TERMS, "length": LONGEST_TERM},
+            )
+        return terms
+
+
+class NewStudyForm(StudyForm):
+    rubric = forms.ChoiceField(label=_("Rubric"), help_text=_("You can edit it afterwards."))
+    field_order = ["name", "language", "terms", "rubric"]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        published = {"terms": "\n".join(studies.PUBLISHED_TERMS), "rubric": presets.DEFAULT}
+        super().__init__(*args, initial=published, **options)
+        rubrics = presets.built_in_rubrics()
+        self.fields["rubric"].choices = [(r.name, words(r.title)) for r in rubrics]  # type: ignore[attr-defined]
+
+
+def home(request: Request) -> HttpResponse:
+    context = {
+        "page": paginate(request, access.studies(request.user).order_by("-pk")),
+        "queues": open_queues(request.user),
+        "can_create": access.can_create_study(request.user),
+    }
+    return render(request, "studies/home.html", context)
+
+
+def create(request: Request) -> HttpResponse:
+    access.require_study_creator(request.user)
+    form = NewStudyForm(posted(request))
+    if form.is_valid():
+        study = studies.create_study(
+            by=request.user,
+            study=form.instance,
+            terms=form.cleaned_data["terms"],
+            rubric=presets.built_in(form.cleaned_data["rubric"]),
+        )
+        return redirect("study", study.pk)
+    return render(request, "studies/new.html", {"form": form})
+
+
+@require_POST
+def add_sample(request: Request) -> HttpResponse:
+    return redirect("study", sample_study.add(by=request.user).pk)
+
+
+def overview(request: Request, study_id: int) -> HttpResponse:
+    study = access.study(request.user, study_id)
+    context: dict[str, Any] = {"study": study, "queues": open_queues(request.user, study)}
+    if not access.is_lead(request.user, study):
+        closed = study.rounds.filter(reviewers=request.user, closed_at__isnull=False)
+        return render(request, "studies/for_reviewer.html", context | {"closed_rounds": closed})
+    return render(request, "studies/overview.html", context | stages.overview(request.user, study))
+
+
+def edit(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    terms = "\n".join(study.terms.values_list("text", flat=True))
+    form = StudyForm(
+        posted(request), instance=Study.objects.get(pk=study.pk), initial={"terms": terms}
+    )
+    if form.is_valid():
+        with refusals(form):
+            studies.update_study(
+                by=request.user, study=form.instance, terms=form.cleaned_data["terms"]
+            )
+            messages.success(request, gettext("The settings are saved."))
+            return redirect("study", study.pk)
+    return render(request, "studies/settings.html", {"study": study, "form": form})
+
+
+def history(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    changes = study.changes.select_related("by").order_by("-pk")
+    return render(
+        request, "studies/history.html", {"study": study, "page": paginate(request, changes)}
+    )

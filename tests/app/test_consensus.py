@@ -1,0 +1,106 @@
+import pytest
+from django.urls import reverse
+
+from annotator.services import assignments, consensus, reviews
+from language.messages import Refused
+from tests.factories import answers, make_page, review_all, start_round, submit
+
+
+def reviewed(study, team, rule, risks, a_page=2):
+    """One page, whose reviewers give these answers to one item as it reaches them."""
+    make_page(study)
+    round_ = start_round(study, team, sample_size=1, consensus_rule=rule, reviewers_a_page=a_page)
+    given = iter(risks)
+    for reviewer in team * 2:
+        review_all(round_, reviewer, lambda _: answers(round_.rubric, treatment_risks=next(given)))
+    return round_.pages.get()
+
+
+def test_a_reset_keeps_what_was_agreed_and_opens_the_conflict(client, conflict, lead):
+    consensus.settle(by=lead, page=conflict, choices={"authorship": "1"})
+    assert conflict.consensus.answers == answers(conflict.round.rubric, authorship="1")
+
+    consensus.reset(by=lead, page=conflict)
+
+    client.force_login(lead)
+    shown = client.get(reverse("compare", args=[conflict.pk])).context
+    assert [(q.item.key, q.answer) for q, _ in shown["differences"]] == [("authorship", "")]
+    assert (len(shown["agreed"]), shown["round_page"].state) == (14, "differs")
+    assert conflict.settlements.count() == 1
+
+
+def test_settling_needs_an_answer_for_every_difference(conflict, lead):
+    with pytest.raises(Refused, match="Choose an answer"):
+        consensus.settle(by=lead, page=conflict, choices={})
+
+
+def test_a_correction_that_ends_the_difference_settles_the_page(conflict, reviewers, rubric):
+    submit(conflict.assignments.get(reviewer=reviewers[1]), answers(rubric))
+
+    conflict.refresh_from_db()
+    assert conflict.consensus.how == "agreed"
+
+
+def test_a_correction_does_not_overturn_the_lead(conflict, lead, reviewers, rubric):
+    consensus.settle(by=lead, page=conflict, choices={"authorship": "1"})
+
+    submit(conflict.assignments.get(reviewer=reviewers[1]), answers(rubric))
+
+    conflict.refresh_from_db()
+    assert conflict.consensus.answers["authorship"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("rule", "a_page", "risks", "state", "settled"),
+    [
+        ("discussion", 3, "225", "differs", None),
+        ("majority", 3, "252", "settled", "2"),
+        ("majority", 3, "235", "differs", None),
+        ("majority", 2, "25", "differs", None),
+        ("third reviewer", 2, "44", "settled", "4"),
+        ("third reviewer", 2, "255", "settled", "5"),
+        ("third reviewer", 2, "253", "differs", None),
+        ("unanimous", 2, "33", "settled", "3"),
+        ("unanimous", 2, "34", "left out", None),
+    ],
+)
+def test_each_rule_decides_a_page(study, reviewers, rule, a_page, risks, state, settled):
+    page = reviewed(study, reviewers, rule, risks, a_page)
+
+    assert page.state == state
+    assert (page.consensus and page.consensus.answers["treatment_risks"]) == settled
+    assert page.assignments.count() == len(risks)
+
+
+def test_a_flagged_page_is_sent_back_or_left_out(round_, lead, reviewers):
+    own = round_.assignments.get(pk=assignments.next_for(by=reviewers[0], round_=round_))
+    page = own.round_page
+    reviews.flag(by=reviewers[0], assignment=own, reason="broken", note="No text")
+    assert page.state == "flagged"
+    assert assignments.next_for(by=reviewers[0], round_=round_) != own.pk
+
+    consensus.send_back(by=lead, page=page)
+    assert assignments.next_for(by=reviewers[0], round_=round_) == own.pk
+
+    consensus.leave_out(by=lead, page=page)
+    assert not assignments.to_do().filter(round_page=page).exists()
+
+
+def test_leaving_out_a_settled_page_can_be_undone(conflict, lead):
+    consensus.settle(by=lead, page=conflict, choices={"authorship": "1"})
+    consensus.leave_out(by=lead, page=conflict)
+
+    consensus.send_back(by=lead, page=conflict)
+
+    conflict.refresh_from_db()
+    assert (conflict.state, conflict.consensus.answers["authorship"]) == ("settled", "1")
+
+
+def test_reviewers_and_the_lead_share_a_thread(client, conflict, lead, reviewers):
+    client.force_login(reviewers[0])
+    client.post(reverse("compare-comment", args=[conflict.pk]), {"text": "<b>الكاتب</b> مذكور"})
+
+    client.force_login(lead)
+    assert (
+        "&lt;b&gt;الكاتب&lt;/b&gt; مذكور" in client.get(reverse("compare", args=[conflict.pk])).text
+    )

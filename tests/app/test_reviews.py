@@ -1,0 +1,179 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.urls import reverse
+
+from annotator.models.rounds import Review
+from annotator.services import assignments, rounds
+from language.messages import Refused
+from tests import factories
+from tests.factories import answers, make_pages, start_round
+
+
+@pytest.fixture
+def own(client, round_, reviewers):
+    client.force_login(reviewers[0])
+    return round_.assignments.get(pk=assignments.next_for(by=reviewers[0], round_=round_))
+
+
+def send(client, name, assignment, given, *, tab="a", version=0, **fields):
+    items = {f"item-{key}": answer for key, answer in given.items()}
+    data = items | {"tab": tab, "version": version} | fields
+    response = client.post(reverse(name, args=[assignment.pk]), data)
+    assignment.refresh_from_db()
+    return response
+
+
+def together(*calls):
+    barrier = threading.Barrier(len(calls))
+
+    def run(call):
+        barrier.wait()
+        try:
+            return call()
+        except Refused as refusal:
+            return refusal
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+def test_a_plain_form_post_is_a_review_and_leads_to_the_next_page(client, own, rubric):
+    response = send(client, "review", own, answers(rubric, 1), note="سطر\r\nآخر", seconds=95)
+
+    assert (own.review.answers, own.review.note) == (answers(rubric, 1), "سطر\nآخر")
+    assert (own.seconds, own.blind_review) == (95, own.review)
+    following = own.round.assignments.get(reviewer=own.reviewer, state="open")
+    assert response.url == reverse("review", args=[following.pk])
+
+
+def test_a_missing_answer_is_named_and_the_others_are_kept(client, own, rubric):
+    response = send(client, "review", own, answers(rubric, 1, currency=""))
+
+    assert list(response.context["form"].errors) == ["item-currency"]
+    assert response.text.count(" checked>") == 14
+    assert own.review is None
+
+
+def test_the_same_submission_twice_is_one_review(client, own, rubric):
+    for _ in range(2):
+        assert send(client, "review", own, answers(rubric)).status_code == 302
+
+    assert own.revisions.count() == 1
+
+
+def test_a_correction_is_a_new_revision(client, own, rubric):
+    send(client, "review", own, answers(rubric))
+    send(client, "review", own, answers(rubric, currency="1"), tab="b", version=own.version)
+
+    assert [r.answers["currency"] for r in own.revisions.order_by("revision")] == ["0", "1"]
+    with pytest.raises(TypeError, match="never edited"):
+        own.review.save()
+
+
+def test_a_draft_comes_back_in_another_browser(client, own):
+    send(client, "review-draft", own, {"currency": "1"}, sequence=1, note="لاحقًا")
+
+    other = Client()
+    other.force_login(own.reviewer)
+    form = other.get(reverse("review-next", args=[own.round_id]), follow=True).context["form"]
+    assert (form["item-currency"].value(), form["note"].value()) == ("1", "لاحقًا")
+
+
+def test_a_slow_draft_does_not_undo_a_later_save(client, own, rubric):
+    send(client, "review", own, answers(rubric), sequence=5)
+    send(client, "review-draft", own, {"currency": "1"}, sequence=4)
+
+    assert (own.draft, own.rival_draft) == (None, None)
+
+
+@pytest.mark.parametrize(("keep", "currency"), [("saved", "0"), ("rival", "1")])
+def test_a_stale_tab_shows_the_conflict_and_loses_neither(client, own, rubric, keep, currency):
+    send(client, "review", own, answers(rubric, currency="0"), tab="first")
+
+    stale = send(client, "review", own, answers(rubric, currency="1"), tab="second")
+
+    shown = client.get(stale.url).context["conflict"]["answers"]
+    assert [(item.key, saved, rival) for item, saved, rival in shown] == [("currency", "0", "1")]
+    client.post(reverse("review-version", args=[own.pk]), {"keep": keep})
+    own.refresh_from_db()
+    assert (own.work.answers["currency"], own.revisions.count()) == (currency, 1)
+
+
+def test_an_item_hidden_by_its_parent_is_not_applicable(client, db, conditional_rubric):
+    study = factories.make_study(rubric=conditional_rubric)
+    lead = factories.lead_of(study)
+    make_pages(study, 1)
+    round_ = start_round(study, [lead], sample_size=0)
+    own = round_.assignments.get(pk=assignments.next_for(by=lead, round_=round_))
+    client.force_login(lead)
+
+    send(client, "review", own, answers(conditional_rubric, authorship="0", currency=""))
+
+    assert own.review.answers["currency"] == "na"
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        {"start": 5, "end": 5, "item": "currency"},
+        {"start": 0, "end": 10**6, "item": "currency"},
+        {"start": 0, "end": 4, "item": "nothing"},
+        {"start": "x"},
+    ],
+)
+def test_a_passage_outside_the_page_is_refused(client, own, passage):
+    response = send(client, "review-draft", own, {}, sequence=1, highlights=json.dumps([passage]))
+
+    assert (response.status_code, own.draft) == (422, None)
+    assert "passage" in response.text
+
+
+def test_a_skipped_page_comes_back_last(client, own, rubric):
+    response = client.post(reverse("review-skip", args=[own.pk]), follow=True)
+    other = response.context["assignment"]
+    assert other != own
+
+    assert send(client, "review", other, answers(rubric)).url == reverse("review", args=[own.pk])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_reviewers_who_ask_at_the_same_instant_get_different_pages(study):
+    team = [factories.make_user(f"Reviewer {n}", study=study) for n in range(8)]
+    make_pages(study, 6)
+    round_ = start_round(study, team, sample_size=0)
+
+    taken = together(*(lambda r=r: assignments.next_for(by=r, round_=round_) for r in team))
+
+    assert sorted(filter(None, taken)) == sorted(round_.assignments.values_list("pk", flat=True))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_submission_that_arrives_twice_at_once_is_one_review(own, rubric):
+    copies = [own.round.assignments.get(pk=own.pk) for _ in range(4)]
+
+    together(*(lambda a=a: factories.submit(a, answers(rubric)) for a in copies))
+
+    assert Review.objects.count() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_review_is_in_the_dataset_or_refused_when_it_races_the_closing(study, lead, rubric):
+    team = [factories.make_user(f"Reviewer {n}", study=study) for n in range(6)]
+    make_pages(study, 6)
+    round_ = start_round(study, team, sample_size=0)
+    held = [assignments.next_for(by=reviewer, round_=round_) for reviewer in team]
+    copies = [study.rounds.get().assignments.get(pk=pk) for pk in held]
+
+    version, *outcomes = together(
+        lambda: rounds.close_round(by=lead, round_=round_, unsettled="leave out"),
+        *(lambda a=a: factories.submit(a, answers(rubric)) for a in copies),
+    )
+
+    assert outcomes.count(None) == Review.objects.count() == (version.size if version else 0)
