@@ -35,7 +35,12 @@ from training.jobs import (
     Translator,
 )
 from training.metrics import LOWER_IS_BETTER, METRICS, difference, score
-from training.planning import expected_seconds, what_is_needed, what_is_wrong
+from training.planning import (
+    expected_pretraining_seconds,
+    expected_seconds,
+    what_is_needed,
+    what_is_wrong,
+)
 from training.reports import (
     Assessed,
     Augmented,
@@ -102,6 +107,7 @@ __all__ = [
     "Translator",
     "Verdict",
     "difference",
+    "expected_pretraining_seconds",
     "expected_seconds",
     "score",
     "what_is_needed",

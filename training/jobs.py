@@ -134,11 +134,13 @@ class PretrainJob(Job, frozen=True, kw_only=True):
 class AssessJob(Job, frozen=True, kw_only=True):
     """Judge pages with the model in a TrainJob's `output` folder. Sends one `Assessed`.
 
-    The child keeps the models that it used last in memory, by folder.
+    The child keeps the models that it used last in memory, by folder. If the model was
+    trained on an encoder folder that has since moved, `encoder` says where it is now.
     """
 
     model: str
     pages: list[Page]
+    encoder: str = ""
 
 
 Jobs = TrainJob | PretrainJob | AssessJob

@@ -14,6 +14,7 @@ MOST_REPEATS = 20
 # Seconds for a thousand words on two cores, with an encoder of the default one's size.
 _ENCODING = 1.0
 _GENERATING = 40.0
+_PRETRAINING = 5.0
 _WORDS_IN_A_WINDOW = 350
 
 
@@ -114,3 +115,8 @@ def expected_seconds(setup: Setup, *, pages: int, words: int) -> float:
         return seconds + 10 + 8 * _ENCODING * thousands * fits * tries
     per_page = {"ica": 0.3, "umap": 0.2}.get(setup.recipe, 0.01)
     return seconds + 10 + _ENCODING * thousands + per_page * pages * fits
+
+
+def expected_pretraining_seconds(*, words: int, epochs: int = 3) -> float:
+    """A rough time on two CPU cores for a corpus of `words` in all."""
+    return 20 + _PRETRAINING * words / 1000 * epochs

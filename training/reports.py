@@ -64,7 +64,7 @@ class Scores(Struct, frozen=True, kw_only=True):
 
 
 class Results(Struct, frozen=True, kw_only=True):
-    """`baseline` always answers with the largest class of the training part."""
+    """`baseline` always answers with the largest class of the develop side."""
 
     calibrated: Scores
     uncalibrated: Scores
@@ -103,7 +103,10 @@ class Copy(Struct, frozen=True):
 
 
 class Augmented(Struct, frozen=True):
-    """Distinct copies kept, those discarded by a key of DISCARDS, and up to 50 to look at."""
+    """Distinct pages made, discards by a key of DISCARDS, and up to 50 copies to look at.
+
+    A translation or paraphrase is checked, and so discarded and counted, sentence by sentence.
+    """
 
     kept: int = 0
     discarded: dict[str, int] = field(default_factory=dict)

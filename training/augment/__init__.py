@@ -1,0 +1,1 @@
+"""Making copies of training pages, to top the smaller classes up."""

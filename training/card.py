@@ -1,0 +1,67 @@
+"""The model card that is saved beside a model."""
+
+from training.catalogue import RECIPES
+from training.metrics import METRICS
+from training.reports import Estimate, Report
+
+_CARD = """\
+# Miyar model: {setup.recipe}
+
+{description} It sorts pages into: {classes}.
+
+Its verdict estimates how well a page meets the criteria that its training pages were labelled
+by. It does not tell whether the page's medical claims are true, and it is not medical advice.
+Expect it to do worse on languages, topics and kinds of site that it was not trained on.
+
+## Training
+
+| | |
+|---|---|
+{facts}
+
+## Evaluation
+
+Folds: {setup.folds}, repeats: {setup.repeats}, split by {split}. Intervals are 95%.
+
+| Metric | This model | Majority baseline |
+|---|---|---|
+{metrics}
+{notes}"""
+
+
+def model_card(report: Report) -> str:
+    """Markdown. It says nothing of the test share, whose results only a lead may reveal."""
+    provenance, folds = report.provenance, report.folds
+    setup, recipe = provenance.setup, RECIPES[provenance.setup.recipe]
+    facts = {
+        "Dataset version": provenance.dataset,
+        "Pages": folds.calibrated.pages,
+        "Cut-off": report.target.cutoff,
+        "Augmentation": setup.augmentation,
+        "Long pages": setup.long_pages if recipe.needs_encoder else "",
+        "Seed": setup.seed,
+        "Models": ", ".join(f"{name} at {at}" for name, at in provenance.models.items()),
+        "Libraries": ", ".join(f"{name} {at}" for name, at in provenance.libraries.items()),
+        "Device": f"{provenance.device}, {provenance.precision}",
+    }
+    return _CARD.format(
+        setup=setup,
+        split=provenance.split,
+        description=recipe.description,
+        classes=", ".join(report.target.classes),
+        facts="\n".join(f"| {k} | {v} |" for k, v in facts.items() if v not in ("", None)),
+        metrics="\n".join(
+            f"| {label} | {in_words(folds.calibrated.metrics[name])} "
+            f"| {in_words(folds.baseline.metrics[name])} |"
+            for name, label in METRICS.items()
+        ),
+        notes="".join(f"\n{note}\n" for note in report.notes),
+    )
+
+
+def in_words(estimate: Estimate) -> str:
+    if estimate.value is None:
+        return "undefined"
+    if estimate.low is None or estimate.low == estimate.high:
+        return f"{estimate.value:.3f}"
+    return f"{estimate.value:.3f} ({estimate.low:.3f} to {estimate.high:.3f})"

@@ -1,0 +1,172 @@
+"""The one evaluator: every recipe is trained, calibrated and tested here."""
+
+import contextlib
+import sys
+import tempfile
+import time
+from collections import Counter
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.special import softmax
+from sklearn.decomposition import PCA
+
+from child.events import Emit
+from language.messages import Refused, message
+from training import metrics
+from training.augment.copies import Copier
+from training.card import model_card
+from training.catalogue import RECIPES
+from training.jobs import Example, Setup, Target, TrainJob, Translator
+from training.learners.base import Learner, Settings, learner_for
+from training.model import Model, fit
+from training.partition import Fold, Partition
+from training.planning import what_is_wrong
+from training.reports import GridCell, Point, Prediction, Provenance, Report, Results
+from training.splits import Groups
+from training.workspace import Workspace
+
+# Distributions by the module that shows that they were used.
+_LIBRARIES = {
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+    "torch": "torch",
+    "transformers": "transformers",
+    "umap": "umap-learn",
+    "nlpaug": "nlpaug",
+    "deep_translator": "deep-translator",
+}
+
+
+def train(job: TrainJob, emit: Emit | None = None) -> Report:
+    if wrong := what_is_wrong(job.setup):
+        raise Refused.because(wrong)
+    started = time.monotonic()
+    workspace = Workspace(job.setup, job.target, cache=job.cache, emit=emit)
+    with contextlib.closing(workspace.cache), tempfile.TemporaryDirectory() as scratch:
+        workspace.progress(message("Cutting the folds"))
+        partition = Partition(job.examples, workspace)
+        pretraining = None
+        if RECIPES[job.setup.recipe].needs_corpus:
+            from training.neural.pretraining import pretrain_for
+
+            pretraining = pretrain_for(job, workspace, Path(job.cache or scratch))
+        report, model = _evaluate(job, workspace, partition)
+        provenance = replace(report.provenance, seconds=time.monotonic() - started)
+        report = replace(report, provenance=provenance, pretraining=pretraining)
+        if job.output and model:
+            model.save(Path(job.output), provenance.setup)
+            Path(job.output, "README.md").write_text(model_card(report), encoding="utf-8")
+    return report
+
+
+def _evaluate(
+    job: TrainJob, workspace: Workspace, partition: Partition
+) -> tuple[Report, Model | None]:
+    learner, copier = learner_for(workspace), Copier(workspace)
+    # First, so that a missing encoder is reported before hours of translating.
+    learner.prepare([*partition.develop, *partition.test])
+    folds = partition.folds(learner, copier)
+    final = partition.final(learner, copier) if job.output or partition.test else None
+    cuts = [cut for fold in filter(None, [*folds, final]) for cut in fold.inner]
+    if copier.copies:
+        learner.prepare(copier.copies)
+    grid = learner.grid(min(len({page.id for page in cut.train}) for cut in cuts))
+    stage = workspace.progress(message("Training and testing"), len(cuts))
+    predictions, losses = [], []
+    for fold in folds:
+        trained, fold_losses = fit(learner, fold.inner, grid, stage)
+        predictions += _predict(trained, fold, partition.groups)
+        losses.append(fold_losses)
+        del trained  # A fine-tuned encoder makes way for the next.
+    model = fit(learner, final.inner, grid, stage)[0] if final else None
+    tested = _predict(model, final, partition.groups) if model and final and final.test else []
+    workspace.progress(message("Working out the intervals"))
+    report = Report(
+        target=job.target,
+        folds=_results(predictions, partition.develop, job.target),
+        test=_results(tested, partition.develop, job.target) if tested else None,
+        embedding=_scatter(learner, partition.develop),
+        grid=_cells(grid, np.array(losses)),
+        augmented=copier.summary(),
+        notes=workspace.notes,
+        provenance=_provenance(job, workspace, partition),
+    )
+    return report, model
+
+
+def _predict(model: Model, fold: Fold, groups: Groups) -> list[Prediction]:
+    scores = model.scores(fold.test)
+    rows = zip(fold.test, model.calibration.probabilities(scores), softmax(scores, 1), strict=True)
+    return [
+        Prediction(
+            id=page.id,
+            group=groups[page.id],
+            repeat=fold.repeat,
+            fold=fold.number,
+            label=page.label,
+            predicted=model.workspace.target.classes[calibrated.argmax()],
+            probabilities=calibrated.tolist(),
+            uncalibrated=uncalibrated.tolist(),
+        )
+        for page, calibrated, uncalibrated in rows
+    ]
+
+
+def _results(predictions: list[Prediction], develop: list[Example], target: Target) -> Results:
+    def saying(prediction: Prediction, probabilities: list[float]) -> Prediction:
+        predicted = target.classes[probabilities.index(max(probabilities))]
+        return replace(prediction, predicted=predicted, probabilities=probabilities)
+
+    counts = Counter(page.label for page in develop)
+    shares = [counts[label] / len(develop) for label in target.classes]
+    return Results(
+        calibrated=metrics.score(predictions, target),
+        uncalibrated=metrics.score([saying(p, p.uncalibrated) for p in predictions], target),
+        baseline=metrics.score([saying(p, shares) for p in predictions], target),
+        predictions=predictions,
+    )
+
+
+def _scatter(learner: Learner, pages: list[Example]) -> list[Point]:
+    features = learner.features(pages)
+    if features.shape[1] <= 2:
+        return []
+    axes = PCA(2, svd_solver="arpack", random_state=0).fit_transform(features).tolist()
+    return [Point(page.id, page.label, *xy) for page, xy in zip(pages, axes, strict=True)]
+
+
+def _cells(grid: list[Settings], losses: np.ndarray) -> list[GridCell]:
+    if len(grid) == 1:
+        return []
+    wins = Counter(losses.argmin(axis=1).tolist())
+    return [
+        GridCell(settings, float(losses[:, index].mean()), wins[index])
+        for index, settings in enumerate(grid)
+    ]
+
+
+def _provenance(job: TrainJob, workspace: Workspace, partition: Partition) -> Provenance:
+    used = [name for module, name in _LIBRARIES.items() if module in sys.modules]
+    return Provenance(
+        dataset=job.dataset,
+        setup=_without_secrets(job.setup),
+        split=partition.split,
+        folds_digest=partition.digest,
+        models=workspace.revisions,
+        libraries={name: metadata.version(name) for name in used},
+        device=workspace.device,
+        precision=workspace.precision,
+        seconds=0,
+    )
+
+
+def _without_secrets(setup: Setup) -> Setup:
+    # An address can hold a password too.
+    asked = setup.translator
+    return replace(
+        setup, translator=Translator(kind=asked.kind, outward=asked.outward, back=asked.back)
+    )

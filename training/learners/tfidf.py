@@ -1,0 +1,96 @@
+"""TF-IDF of words and word pairs, and a linear SVM."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from language.messages import Refused
+from training.jobs import Page
+from training.learners.base import Learner, Settings
+from training.preparation import prepare
+from training.splits import Cut
+
+# A page's terms, and one plus the log of their counts.
+Counts = tuple[np.ndarray, np.ndarray]
+
+# Hashed counts need no vocabulary, so a page is counted once for all the folds.
+_COUNTER = HashingVectorizer(
+    ngram_range=(1, 2), n_features=2**30, alternate_sign=False, norm=None, preprocessor=str.casefold
+)
+
+
+@dataclass
+class TfidfSvm(Learner):
+    costs: Sequence[float] = (0.1, 1.0, 10.0)
+
+    terms_: np.ndarray = field(init=False)
+    idf_: np.ndarray = field(init=False)
+    coef_: np.ndarray = field(init=False)
+    intercept_: np.ndarray = field(init=False)
+
+    inner_folds = inner_cuts = 5
+
+    def prepare(self, pages: Sequence[Page]) -> None:
+        self._count(pages)
+
+    def features(self, pages: Sequence[Page]) -> sparse.csr_array:
+        rows = self._count(pages)
+        return _weigh(rows, *_vocabulary(rows))
+
+    def grid(self, fewest_pages: int) -> list[Settings]:
+        return [{"C": cost} for cost in self.costs]
+
+    def search(self, cut: Cut, grid: list[Settings], tick: Callable[[float], None]) -> list[Self]:
+        rows = self._count(cut.train)
+        terms, idf = _vocabulary(rows)
+        x, y = _weigh(rows, terms, idf), self.classes_of(cut.train)
+        learners = []
+        for settings in grid:
+            svm = LinearSVC(
+                C=settings["C"], class_weight="balanced", random_state=self.random_state
+            )
+            svm.fit(x, y)
+            learner = copy(self)
+            learner.terms_, learner.idf_ = terms, idf
+            learner.coef_, learner.intercept_ = svm.coef_, svm.intercept_
+            learners.append(learner)
+        return learners
+
+    def decision_function(self, pages: Sequence[Page]) -> np.ndarray:
+        x = _weigh(self._count(pages), self.terms_, self.idf_)
+        margins = x @ self.coef_.T + self.intercept_
+        # Two classes have one margin, for the second.
+        return margins if margins.shape[1] > 1 else np.hstack([-margins, margins]) / 2
+
+    def _count(self, pages: Sequence[Page]) -> list[Counts]:
+        return self.workspace.remember("counts", pages, _count)
+
+
+def _count(texts: list[str]) -> list[Counts]:
+    return [(row.indices, 1 + np.log(row.data)) for row in _COUNTER.transform(map(prepare, texts))]
+
+
+def _vocabulary(rows: list[Counts]) -> tuple[np.ndarray, np.ndarray]:
+    """The terms that two pages or more use, and their inverse document frequencies."""
+    terms, pages = np.unique(np.concatenate([terms for terms, _ in rows]), return_counts=True)
+    shared = pages > 1
+    if not shared.any():
+        raise Refused("No two pages have a word in common, so there is nothing to learn from.")
+    return terms[shared], 1 + np.log((1 + len(rows)) / (1 + pages[shared]))
+
+
+def _weigh(rows: list[Counts], vocabulary: np.ndarray, idf: np.ndarray) -> sparse.csr_array:
+    terms, counts = map(np.concatenate, zip(*rows, strict=True))
+    columns = np.searchsorted(vocabulary, terms).clip(max=len(vocabulary) - 1).astype(np.int32)
+    weights = counts * idf[columns] * (vocabulary[columns] == terms)
+    starts = np.cumsum([0, *(len(terms) for terms, _ in rows)], dtype=np.int32)
+    matrix = sparse.csr_array((weights, columns, starts), shape=(len(rows), len(vocabulary)))
+    matrix.eliminate_zeros()
+    return normalize(matrix)

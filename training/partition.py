@@ -1,0 +1,121 @@
+"""Which pages train and which test, at every level. The rules of honest evaluation live here."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from language import near_duplicates
+from language.messages import Refused, message
+from training.augment.copies import Copier
+from training.cache import digest
+from training.jobs import Example, Split
+from training.learners.base import Learner
+from training.planning import what_is_needed
+from training.splits import Cut, Groups, choose_unit, cut, join
+from training.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Fold:
+    """`inner` cuts the training part again. Only those cuts' `train` pages may hold copies."""
+
+    repeat: int
+    number: int
+    inner: list[Cut]
+    test: list[Example]
+
+
+class Partition:
+    def __init__(self, examples: Sequence[Example], workspace: Workspace) -> None:
+        self._workspace = workspace
+        setup = workspace.setup
+        if repeated := [id_ for id_, n in Counter(e.id for e in examples).items() if n > 1]:
+            raise Refused("Two pages have the id “%(id)s”.", id=repeated[0])
+        pages = sorted((e for e in examples if e.side != "left out"), key=lambda page: page.id)
+        self._require_enough(pages)
+        self._duplicates = self._find_duplicates(pages)
+        pages = self._without_bridges(pages)
+        self._require_enough([replace(page, group=self._duplicates[page.id]) for page in pages])
+        self.develop = [page for page in pages if page.side == "develop"]
+        self.test = [page for page in pages if page.side == "test"]
+        self.split: Split
+        self.split, self.groups = choose_unit(pages, self._duplicates, setup.split, setup.folds)
+        if self.split != setup.split:
+            workspace.note(
+                message("Split by page, because the sites are too few or too uneven for the folds.")
+            )
+        self._outer = [
+            cut(self.develop, self.groups, setup.folds, (setup.seed, repeat))
+            for repeat in range(setup.repeats)
+        ]
+
+    @property
+    def digest(self) -> str:
+        return digest([[[(p.id, p.label) for p in c.held_out] for c in cs] for cs in self._outer])
+
+    def folds(self, learner: Learner, copier: Copier) -> list[Fold]:
+        return [
+            Fold(repeat, number, self._inner(outer.train, learner, copier, repeat), outer.held_out)
+            for repeat, cuts in enumerate(self._outer)
+            for number, outer in enumerate(cuts)
+        ]
+
+    def final(self, learner: Learner, copier: Copier) -> Fold:
+        """All of the develop side against the test share."""
+        return Fold(0, 0, self._inner(self.develop, learner, copier, 0), self.test)
+
+    def _inner(
+        self, pages: list[Example], learner: Learner, copier: Copier, repeat: int
+    ) -> list[Cut]:
+        # Copies are made after the last cut, from that cut's own training pages.
+        return [
+            Cut(inner.train + copier.top_up(inner.train), inner.held_out)
+            for inner in self._inner_cuts(pages, learner, repeat)
+        ]
+
+    def _inner_cuts(self, pages: list[Example], learner: Learner, repeat: int) -> list[Cut]:
+        classes = set(self._workspace.target.classes)
+        seed = (self._workspace.setup.seed, repeat, "inner")
+        # Inside a training part, one site may hold nearly all of a class.
+        for groups in (self.groups, self._duplicates):
+            cuts = cut(pages, groups, learner.inner_folds, seed)
+            usable = [inner for inner in cuts if _classes(inner.train) == classes]
+            usable.sort(key=lambda inner: -len(_classes(inner.held_out)))
+            usable = usable[: learner.inner_cuts]
+            if _classes([page for inner in usable for page in inner.held_out]) == classes:
+                return usable
+        raise Refused(
+            "A class has too few different pages to fill the folds. "
+            "Label more pages or use fewer folds."
+        )
+
+    def _require_enough(self, pages: list[Example]) -> None:
+        if needed := what_is_needed(pages, self._workspace.target, self._workspace.setup.folds):
+            raise Refused.because(needed)
+
+    def _find_duplicates(self, pages: list[Example]) -> Groups:
+        """The caller's groups, joined with any near-duplicates that it did not know of."""
+        signatures = self._workspace.cache.fetch(
+            ["signature", near_duplicates.signature("a fixed text, to notice a change of method")],
+            [page.text for page in pages],
+            lambda texts: ((text, near_duplicates.signature(text)) for text in texts),
+        )
+        return join(pages, [page.group for page in pages], near_duplicates.groups(signatures))
+
+    def _without_bridges(self, pages: list[Example]) -> list[Example]:
+        tested = {self._duplicates[page.id] for page in pages if page.side == "test"}
+        kept = [p for p in pages if p.side == "test" or self._duplicates[p.id] not in tested]
+        if len(kept) < len(pages):
+            self._workspace.note(
+                message(
+                    "Pages left out because they nearly repeat a test page: %(count)s.",
+                    count=len(pages) - len(kept),
+                )
+            )
+        return kept
+
+
+def _classes(pages: Sequence[Example]) -> set[str]:
+    return {page.label for page in pages}
