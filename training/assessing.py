@@ -3,8 +3,10 @@
 import functools
 from pathlib import Path
 
+import numpy as np
+
 from language.messages import Refused
-from training.jobs import AssessJob
+from training.jobs import AssessJob, Page
 from training.model import MANIFEST, Model
 from training.preparation import full_text, prepare
 from training.reports import Verdict
@@ -19,21 +21,23 @@ def assess(job: AssessJob) -> list[Verdict]:
     model = _warm(
         manifest.parent, job.encoder, manifest.stat().st_mtime_ns if manifest.exists() else 0
     )
-    classes = model.workspace.target.classes
     try:
         rows = model.calibration.probabilities(model.scores(job.pages))
     finally:
         # This process lives long, and must not grow with every page that it has seen.
         model.workspace.forget_pages()
-    return [
-        Verdict(
-            page.id,
-            classes[row.argmax()],
-            float(row.max()),
-            dict(zip(classes, row.tolist(), strict=True)),
-        )
-        for page, row in zip(job.pages, rows, strict=True)
-    ]
+    return [_verdict(page, row, model) for page, row in zip(job.pages, rows, strict=True)]
+
+
+def _verdict(page: Page, probabilities: np.ndarray, model: Model) -> Verdict:
+    classes, chosen = model.workspace.target.classes, model.calibration.verdict(probabilities)
+    return Verdict(
+        page.id,
+        classes[chosen],
+        float(probabilities[chosen]),
+        dict(zip(classes, probabilities.tolist(), strict=True)),
+        dict(zip(classes, model.calibration.thresholds, strict=True)),
+    )
 
 
 @functools.lru_cache(maxsize=2)

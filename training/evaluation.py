@@ -99,21 +99,24 @@ def _evaluate(
 
 
 def _predict(model: Model, fold: Fold, groups: Groups) -> list[Prediction]:
-    scores = model.scores(fold.test)
-    rows = zip(fold.test, model.calibration.probabilities(scores), softmax(scores, 1), strict=True)
-    return [
-        Prediction(
+    scores, predictions = model.scores(fold.test), []
+    for page, row, calibrated in zip(
+        fold.test, scores, model.calibration.probabilities(scores), strict=True
+    ):
+        verdict = model.calibration.verdict(calibrated)
+        prediction = Prediction(
             id=page.id,
             group=groups[page.id],
             repeat=fold.repeat,
             fold=fold.number,
             label=page.label,
-            predicted=model.workspace.target.classes[calibrated.argmax()],
+            predicted=model.workspace.target.classes[verdict],
+            confidence=float(calibrated[verdict]),
             probabilities=calibrated.tolist(),
-            uncalibrated=uncalibrated.tolist(),
+            uncalibrated=softmax(row).tolist(),
         )
-        for page, calibrated, uncalibrated in rows
-    ]
+        predictions.append(prediction)
+    return predictions
 
 
 def _results(predictions: list[Prediction], develop: list[Example], target: Target) -> Results:

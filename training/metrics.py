@@ -71,7 +71,7 @@ def difference(
     if {(p.id, p.group, p.label) for p in first} != {(p.id, p.group, p.label) for p in second}:
         raise Refused("These runs were not tested on the same pages, so they cannot be paired.")
     ours, theirs = _bootstrap(first, target, draws), _bootstrap(second, target, draws)
-    return {name: _estimate(name, ours[name] - theirs[name]) for name in METRICS}
+    return {name: _estimate(name, ours[name] - theirs[name], least=-1) for name in METRICS}
 
 
 def _bootstrap(predictions: Sequence[Prediction], target: Target, draws: int) -> Figures:
@@ -135,6 +135,7 @@ def _figures(
     recall, f1 = _ratio(hits, in_class), _ratio(2 * hits, in_class + called)
     columns = list(zip(probabilities.T, actual.T, strict=True))
     errors = np.stack([_calibration_error(weights, *column) for column in columns], axis=1)
+    confidence = (probabilities * said).sum(axis=1)
     bits = -(probabilities * np.log2(np.clip(probabilities, 1e-300, 1))).sum(axis=1)
     positive = target.classes.index(target.positive)
     figures: Figures = {
@@ -144,12 +145,12 @@ def _figures(
         "recall": recall[:, positive],
         "f1": f1[:, positive],
         "macro_f1": f1.mean(axis=1),
-        "mcc": _mcc(in_class, called, hits),
+        "mcc": mcc(in_class, called, hits),
         "auc": np.mean([_auc(weights, *column) for column in columns], axis=0),
         "ece": errors.mean(axis=1),
         "entropy": mean(bits, everyone),
-        "confidence_right": mean(probabilities.max(axis=1), right),
-        "confidence_wrong": mean(probabilities.max(axis=1), ~right),
+        "confidence_right": mean(confidence, right),
+        "confidence_wrong": mean(confidence, ~right),
     }
     for index, label in enumerate(target.classes):
         figures["accuracy", label] = recall[:, index]
@@ -161,11 +162,13 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
 
 
-def _mcc(in_class: np.ndarray, called: np.ndarray, hits: np.ndarray) -> np.ndarray:
+def mcc(in_class: np.ndarray, called: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """Gorodkin's form, which holds for any number of classes."""
     pages = in_class.sum(axis=1)
     spread = (pages**2 - (called**2).sum(axis=1)) * (pages**2 - (in_class**2).sum(axis=1))
-    return _ratio(hits.sum(axis=1) * pages - (in_class * called).sum(axis=1), np.sqrt(spread))
+    return _ratio(
+        hits.sum(axis=1) * pages - (in_class * called).sum(axis=1), np.sqrt(spread.clip(min=0))
+    )
 
 
 def _auc(weights: np.ndarray, probability: np.ndarray, actual: np.ndarray) -> np.ndarray:
@@ -198,11 +201,14 @@ def _reliability(probability: np.ndarray, actual: np.ndarray) -> list[Bin]:
     return bins
 
 
-def _estimate(name: str, figures: np.ndarray) -> Estimate:
+def _estimate(name: str, figures: np.ndarray, least: float = 0) -> Estimate:
     value, drawn = figures[0], figures[1:][np.isfinite(figures[1:])]
     if np.isnan(value):
         return Estimate(None, reason=_WHY_UNDEFINED.get(name, _CLASS_ABSENT))
     if not drawn.size:
         return Estimate(float(value))
+    if name == "ece":
+        # Resampling adds noise to every bin, which only ever raises this error. Take that out.
+        drawn = (drawn - np.median(drawn) + value).clip(min=least)
     low, high = np.percentile(drawn, [2.5, 97.5])
     return Estimate(float(value), float(low), float(high))

@@ -19,9 +19,10 @@ class Estimate(Struct, frozen=True):
 class Prediction(Struct, frozen=True, kw_only=True):
     """What a model that never saw the page said of it.
 
-    `label` is the true class and `predicted` the most probable one. Probabilities follow the
-    order of the target's classes. `group` is the unit that the split kept together, and that
-    the bootstrap draws. Folds and repeats count from 0; on the test share both are 0.
+    `label` is the true class, `predicted` the verdict and `confidence` the verdict's probability.
+    Probabilities follow the order of the target's classes. `group` is the unit that the split
+    kept together, and that the bootstrap draws. Folds and repeats count from 0; on the test
+    share both are 0.
     """
 
     id: str
@@ -32,10 +33,7 @@ class Prediction(Struct, frozen=True, kw_only=True):
     predicted: str
     probabilities: list[float]
     uncalibrated: list[float]
-
-    @property
-    def confidence(self) -> float:
-        return max(self.probabilities)
+    confidence: float = 0.0
 
 
 class Bin(Struct, frozen=True):
@@ -156,12 +154,17 @@ class Report(Struct, frozen=True, kw_only=True):
 
 
 class Verdict(Struct, frozen=True):
-    """The most probable class, its calibrated probability, and every class's."""
+    """A class, its calibrated probability, and every class's.
+
+    Of two classes, the verdict is the one whose probability passes its threshold. That is one
+    half, or less for the smaller class, which can so be named without being the more probable.
+    """
 
     id: str
     label: str
     probability: float
     probabilities: dict[str, float]
+    thresholds: dict[str, float] = field(default_factory=dict)
 
 
 class Trained(Event, frozen=True):
