@@ -1,0 +1,44 @@
+"""What training is to learn, in its contract's terms."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from annotator.domain.rubric import Rubric
+from language.messages import Refused
+from training.contract import ItemScale, Target
+
+MOST_CLASSES = 20
+_GOOD = ("high", "trusted", "reliable", "credible", "cred", "accurate", "yes", "true", "1")
+
+
+def rubric_target(rubric: Rubric, cutoff: float | None) -> Target:
+    items = [
+        ItemScale(
+            key=item.key,
+            scale=item.scale,
+            points={option.key: option.points for option in item.options},
+            weight=item.weight,
+            guidance=[text for text in item.guidance.values() if text],
+        )
+        for item in rubric.items
+    ]
+    return Target(cutoff=cutoff, items=items)
+
+
+def label_target(labels: Sequence[str], positive: str = "") -> Target:
+    """Unless named, the positive class is one with a name like "high", or else the smallest."""
+    sizes = Counter(sorted(labels))
+    if len(sizes) > MOST_CLASSES:
+        raise Refused(
+            "The label column has %(found)s different values, and may have %(most)s at most.",
+            found=len(sizes),
+            most=MOST_CLASSES,
+        )
+    by_name = {label.casefold(): label for label in sizes}
+    if positive and positive.casefold() not in by_name:
+        raise Refused("No page has the label “%(label)s”.", label=positive)
+    named = (by_name[name] for name in (positive.casefold(), *_GOOD) if name in by_name)
+    positive = next(named, None) or min(sizes, key=sizes.__getitem__)
+    return Target(
+        classes=[*(label for label in sizes if label != positive), positive], positive=positive
+    )
