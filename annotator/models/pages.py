@@ -150,7 +150,7 @@ class Snapshot(Evidence):
     language = models.CharField(max_length=8, blank=True)
     author = models.TextField(blank=True)
     medical_reviewer = models.TextField(blank=True)
-    # ISO, as precise as the page is: "2024-03-20" or "2024-03".
+    # ISO, as precise as the page is: "2024-03-20", "2024-03" or "2024".
     published = models.CharField(max_length=10, blank=True)
     updated = models.CharField(max_length=10, blank=True)
     original = models.FileField(max_length=200, blank=True)

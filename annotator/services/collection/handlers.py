@@ -1,4 +1,13 @@
-from annotator.services.attempts import Handler
-from annotator.services.collection import copies
+"""The jobs of collecting, by kind."""
 
-HANDLERS: dict[str, Handler] = {"copies": copies.group}
+from annotator.services.attempts import Handler
+from annotator.services.collection import copies, fetching, providers, sites, tables
+
+HANDLERS: dict[str, Handler] = {
+    "search": providers.search,
+    "fetch": fetching.fetch,
+    "fetch and import": tables.fetch_and_import,
+    "read copy": fetching.read_copy,
+    "crawl": sites.crawl,
+    "copies": copies.group,
+}

@@ -9,7 +9,11 @@ from django.db.models import Q, QuerySet
 
 from annotator.models.pages import Crawl, Page, Snapshot
 from annotator.models.studies import Study
-from crawler.contract import Policy, PolicyLink, canonical_address, site_of
+from annotator.tables.cells import excerpt
+from annotator.tables.pages import PageRow
+from annotator.tables.reader import Table
+from crawler.contract import Policy, PolicyLink, canonical_address, clean_address, site_of
+from language.messages import Refused
 from language.normalise import fold
 
 BATCH = 500
@@ -28,6 +32,19 @@ def digest(*parts: str) -> str:
 
 def address_key(url: str) -> str:
     return digest(canonical_address(url))
+
+
+def address_in(table: Table, row: PageRow) -> str:
+    try:
+        return clean_address(row.url) if row.url else ""
+    except Refused as refusal:
+        raise Refused(
+            "Row %(row)s, column “%(column)s” is not a usable http:// or https:// address: "
+            "“%(text)s”.",
+            row=row.row,
+            column=table.columns[table.holding("url") or 0],
+            text=excerpt(row.url),
+        ) from refusal
 
 
 def search_text(page: Page, text: str = "") -> str:
@@ -75,6 +92,13 @@ def matching(pages: QuerySet[Page], words: str) -> QuerySet[Page]:
     for word in fold(unquote(words).replace("\0", "")).split():
         pages = pages.filter(search_text__contains=word)
     return pages
+
+
+def in_use(page: Page) -> Page:
+    """The page itself, or the one that it was merged into."""
+    while page.merged_into:
+        page = page.merged_into
+    return page
 
 
 def policy_links(page: Page, snapshot: Snapshot | None) -> list[PolicyLink]:

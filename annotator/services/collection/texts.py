@@ -1,4 +1,4 @@
-"""Adding pages that arrive as text: staged in short transactions, then published in one."""
+"""Adding many pages at once: staged in short transactions, then published in one."""
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +24,10 @@ ABANDONED_AFTER = timedelta(hours=6)
 
 @dataclass(frozen=True)
 class Text:
-    """`url` is a cleaned address or "", and `details` are further fields of the snapshot."""
+    """`url` is a cleaned address or "", and `details` are further fields of the snapshot.
+
+    With an empty `text`, the page is one to fetch from its address.
+    """
 
     text: str
     title: str = ""
@@ -42,12 +45,12 @@ def add_texts(*, by: User, study: Study, texts: Sequence[Text]) -> list[Page]:
 
 @contextmanager
 def adding(
-    *, by: User, study: Study, texts: Sequence[Text]
+    *, by: User, study: Study, texts: Sequence[Text], source: str = Page.Source.TABLE
 ) -> Iterator[tuple[list[Page], list[Page]]]:
     """Yields each text's page, and the new ones, inside the transaction that publishes them."""
     access.require_lead(by, study)
     stamp = uuid.uuid4()
-    wanted = [_page_for(study, text, stamp) for text in texts]
+    wanted = [_page_for(study, text, source, stamp) for text in texts]
     found = _already_there(study, wanted, texts)
     new = [(p, t) for p, t in zip(wanted, texts, strict=True) if found.setdefault(p.key, p) is p]
     unpublished = Page.with_staged.filter(study=study, staged_in__isnull=False)
@@ -57,6 +60,8 @@ def adding(
             _stage(study, batch)
         with transaction.atomic():
             _publish(by, study, unpublished.filter(staged_in=stamp))
+            if any(text.text for _, text in new):
+                copies.group_soon(by, study)
             for page, _ in new:
                 page.staged_in = None
             yield [found[page.key] for page in wanted], [page for page, _ in new]
@@ -64,19 +69,19 @@ def adding(
         _discard(unpublished.filter(staged_in=stamp))
 
 
-def _page_for(study: Study, text: Text, stamp: uuid.UUID) -> Page:
+def _page_for(study: Study, text: Text, source: str, stamp: uuid.UUID) -> Page:
     address = pages.address_key(text.url) if text.url else ""
     return pages.new_page(
         study,
         text.url,
         text=text.text,
-        key=pages.digest(address, text.id, text.text),
+        key=pages.digest(address, text.id, text.text) if text.text else address,
         final_key=address,
         title=text.title,
         given_id=text.id,
         term=text.term,
-        source=Page.Source.TABLE,
-        decision=Page.Decision.INCLUDED,
+        source=source,
+        decision=Page.Decision.INCLUDED if text.text else Page.Decision.UNDECIDED,
         staged_in=stamp,
     )
 
@@ -86,7 +91,8 @@ def _already_there(study: Study, wanted: list[Page], texts: Sequence[Text]) -> d
     if not study.pages.exists():
         return {}
     found = pages.known(study, {page.key for page in wanted})
-    others = [(p, t) for p, t in zip(wanted, texts, strict=True) if p.url and p.key not in found]
+    pairs = zip(wanted, texts, strict=True)
+    others = [(p, t) for p, t in pairs if t.url and t.text and p.key not in found]
     for batch in pages.batches(others):
         there = pages.known(study, {page.final_key for page, _ in batch})
         snapshots = Snapshot.objects.filter(pk__in=[page.snapshot_id for page in there.values()])
@@ -100,11 +106,12 @@ def _already_there(study: Study, wanted: list[Page], texts: Sequence[Text]) -> d
 @transaction.atomic
 def _stage(study: Study, batch: Sequence[tuple[Page, Text]]) -> None:
     Page.objects.bulk_create(page for page, _ in batch)
+    written = [(page, text) for page, text in batch if text.text]
     snapshots = Snapshot.objects.bulk_create(
         Snapshot(page_id=page.pk, text=text.text, **{"language": study.language, **text.details})
-        for page, text in batch
+        for page, text in written
     )
-    for (page, _), snapshot in zip(batch, snapshots, strict=True):
+    for (page, _), snapshot in zip(written, snapshots, strict=True):
         page.snapshot = snapshot
 
 
@@ -116,8 +123,7 @@ def _publish(by: User, study: Study, staged: QuerySet[Page]) -> None:
     except IntegrityError:
         raise Refused("Another import has just added some of these pages. Try again.") from None
     if count:
-        history.record(study, by, message("Added texts as included pages: %(n)s.", n=count))
-        copies.group_soon(by, study)
+        history.record(study, by, message("Pages added: %(pages)s.", pages=count))
 
 
 def _discard(staged: QuerySet[Page]) -> None:

@@ -1,0 +1,1 @@
+"""The screens of collecting and screening."""

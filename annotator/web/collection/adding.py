@@ -1,0 +1,143 @@
+"""The three ways of adding pages: result files, a list of addresses, and a table."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from annotator import access
+from annotator.models.studies import Study
+from annotator.services.collection import addresses, tables
+from annotator.services.collection import result_files as saved
+from annotator.tables.reader import read_table
+from annotator.web.collection.places import place_name
+from annotator.web.collection.shared import FETCHING, TableField, jobs_to_show, show_notes
+from annotator.web.forms import refusals
+from annotator.web.http import Request, posted
+
+
+class ManyFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class ManyFilesField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        clean = super().clean
+        return [clean(file) for file in data or [None]]
+
+
+class ResultFilesForm(forms.Form):
+    files = ManyFilesField(
+        label=_("Saved result pages"),
+        help_text=_("Choose many at a time: .html, .mhtml or .zip."),
+        widget=ManyFiles({"accept": ".html,.htm,.mhtml,.mht,.json,.zip"}),
+        allow_empty_file=True,
+    )
+
+    def __init__(self, study: Study, *data: Any) -> None:
+        super().__init__(*data)
+        self.fields["term"] = forms.ModelChoiceField(
+            study.terms.all(),
+            label=_("Term, for files whose query is not one of yours"),
+            empty_label=_("Tell me about such files"),
+            required=False,
+        )
+        if len(places := saved.places(study)) > 1:
+            self.fields["place"] = forms.TypedChoiceField(
+                label=_("Language and country"),
+                choices=[("-".join(place), place_name(*place)) for place in places],
+                coerce=lambda place: tuple(place.split("-")),
+            )
+
+
+class AddressesForm(forms.Form):
+    addresses = forms.CharField(
+        label=_("Addresses, one on each line"),
+        widget=forms.Textarea({"rows": 5, "dir": "ltr", "spellcheck": "false"}),
+        strip=False,
+    )
+
+
+class TableForm(forms.Form):
+    table = TableField(help_text=_("CSV, TSV, XLSX or JSON Lines."))
+
+
+def index(request: Request, study_id: int) -> HttpResponse:
+    return _forms(request, access.led_study(request.user, study_id))
+
+
+def result_files(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    form = ResultFilesForm(study, posted(request), request.FILES or None)
+    if form.is_valid():
+        files = [(file.name, file) for file in form.cleaned_data.pop("files")]
+        with refusals(form):
+            receipts = saved.add_files(
+                by=request.user, study=study, files=files, **form.cleaned_data
+            )
+            context = {
+                "study": study,
+                "section": "searches",
+                "receipts": sorted(receipts, key=lambda receipt: not receipt.is_problem),
+                "problems": sum(receipt.is_problem for receipt in receipts),
+                "is_fetching": any(job.is_active for job in jobs_to_show(study, FETCHING)),
+            }
+            return render(request, "collection/receipts.html", context)
+    return _forms(request, study, results_form=form)
+
+
+def address_list(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    form = AddressesForm(posted(request))
+    if form.is_valid():
+        with refusals(form):
+            text = form.cleaned_data["addresses"]
+            _report(request, *addresses.add_addresses(by=request.user, study=study, text=text))
+            return redirect("pages", study.pk)
+    return _forms(request, study, addresses_form=form)
+
+
+def table(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    form = TableForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals(form):
+            read = read_table(form.cleaned_data["table"], form.cleaned_data["table"].name)
+            version = study.current_rubric()
+            imported = tables.import_table(by=request.user, rubric_version=version, table=read)
+            _report(request, imported.added, imported.known)
+            show_notes(request, read.notes)
+            return _after_import(request, study, imported)
+    return _forms(request, study, table_form=form)
+
+
+def _after_import(request: Request, study: Study, imported: tables.Imported) -> HttpResponse:
+    if imported.answers_waiting:
+        said = _("Pages whose answers will be imported once they are fetched: %(pages)s.")
+        messages.info(request, said % {"pages": imported.answers_waiting})
+    if not imported.round:
+        return redirect("pages", study.pk)
+    messages.success(request, _("The answers are in this round. Close it to freeze a dataset."))
+    return redirect("round", imported.round.pk)
+
+
+def _report(request: Request, added: int, known: int) -> None:
+    messages.success(request, _("Pages added: %(pages)s.") % {"pages": added})
+    if known:
+        messages.info(request, _("Already in the study: %(pages)s.") % {"pages": known})
+
+
+def _forms(request: Request, study: Study, **given: forms.Form) -> HttpResponse:
+    context = {
+        "study": study,
+        "section": "pages",
+        "rubric_version": study.current_rubric(),
+        "results_form": ResultFilesForm(study),
+        "addresses_form": AddressesForm(),
+        "table_form": TableForm(),
+    }
+    return render(request, "collection/add.html", context | given)
