@@ -28,8 +28,8 @@ LABEL = Item(
     scale="binary",
     label={"en": "Final label", "ar": "التصنيف النهائي"},
     options=[
-        Option("low", {"en": "Low", "ar": "منخفضة"}, 0),
-        Option("high", {"en": "High", "ar": "عالية"}, 1),
+        Option("low", {"en": "Low quality", "ar": "جودة منخفضة"}, 0),
+        Option("high", {"en": "High quality", "ar": "جودة عالية"}, 1),
     ],
 )
 

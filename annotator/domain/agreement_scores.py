@@ -1,6 +1,6 @@
 """Agreement on numbers: intraclass correlations, and Bland and Altman's limits of agreement.
 
-The ICCs follow Shrout and Fleiss's numbering, with the usual intervals from the F distribution.
+The ICCs follow Shrout and Fleiss's numbering, with intervals from the F distribution.
 """
 
 import math
@@ -17,6 +17,7 @@ from annotator.domain.estimates import (
     Floats,
     Integers,
     around,
+    error_of_mean,
     f_quantile,
     mean_of,
     undefined,
@@ -75,63 +76,69 @@ def intraclass(shared: Ratings) -> dict[str, Estimate]:
         return dict.fromkeys(names, undefined(ONE_PAGE))
     # No ICC depends on the unit, and this one lets ROUNDING mean the same on every scale.
     shared = shared._replace(value=(shared.value - shared.value.mean()) / shared.value.std())
-    grid = shared.grid()
-    two_way = [undefined(ROTATING)] * 3 if grid is None else _two_way(grid)
-    return dict(zip(names, [_one_way(shared), *two_way], strict=True))
+    grid, kept = shared.grid(), _information_kept(shared)
+    two_way = [undefined(ROTATING)] * 3 if grid is None else _two_way(grid, kept)
+    return dict(zip(names, [_one_way(shared, kept), *two_way], strict=True))
 
 
-def _within_pages(shared: Ratings) -> tuple[Floats, float, int]:
-    """Each page's mean, and the mean square around those means with its degrees of freedom."""
-    means = np.bincount(shared.page, shared.value) / np.bincount(shared.page)
-    degrees = len(shared.value) - len(means)
-    return means, float(((shared.value - means[shared.page]) ** 2).sum() / degrees), degrees
-
-
-def _one_way(shared: Ratings) -> Estimate:
+def _squares(shared: Ratings) -> tuple[Floats, Floats]:
+    """What each page adds to the mean squares between pages and within them."""
     sizes = np.bincount(shared.page)
-    means, within, degrees = _within_pages(shared)
-    between = (sizes * means**2).sum() / (len(sizes) - 1)
-    # The effective number of reviews a page, where that number varies.
-    size = (sizes.sum() - (sizes**2).sum() / sizes.sum()) / (len(sizes) - 1)
-    return _from_mean_squares(between, within, size, len(sizes) - 1, degrees)
+    means = np.bincount(shared.page, shared.value) / sizes
+    within = np.bincount(shared.page, (shared.value - means[shared.page]) ** 2)
+    return sizes * means**2 / (len(sizes) - 1), within / (sizes.sum() - len(sizes))
 
 
-def _from_mean_squares(
-    between: float, error: float, size: float, top: int, bottom: int
+def _information_kept(shared: Ratings) -> float:
+    """The variance of log F for normal data over its variance here, at most 1.
+
+    Degrees of freedom are cut by this share. Scores are skewed where most pages are poor, and the
+    uncut interval then misses the true value up to a quarter of the time.
+    """
+    between, within = _squares(shared)
+    if min(between.sum(), within.sum()) < ROUNDING:
+        return 1
+    normal = 2 / (shared.pages - 1) + 2 / (len(shared.value) - shared.pages)
+    seen = ((between / between.sum() - within / within.sum()) ** 2).sum()
+    return normal / max(float(seen), normal)
+
+
+def _with_interval(
+    pages: float, error: float, rest: float, degrees: tuple[float, float], kept: float
 ) -> Estimate:
-    if between + error < ROUNDING:
-        return undefined(NO_SPREAD)
-    squares = (between, between / f_quantile(top, bottom), between * f_quantile(bottom, top))
-    value, low, high = (float((b - error) / (b + (size - 1) * error)) for b in squares)
-    return Estimate(value, low, high)
-
-
-def _two_way(grid: Floats) -> list[Estimate]:
-    n, k = grid.shape
-    by_page, by_reviewer = grid.mean(axis=1), grid.mean(axis=0)
-    pages = k * (by_page**2).sum() / (n - 1)
-    reviewers = n * (by_reviewer**2).sum() / (k - 1)
-    error = ((grid - by_page[:, None] - by_reviewer) ** 2).sum() / ((n - 1) * (k - 1))
-    single = _absolute(pages, reviewers, error, n, k)
-    consistency = _from_mean_squares(pages, error, k, n - 1, (n - 1) * (k - 1))
-    return [single, consistency, _of_mean(single, k)]
-
-
-def _absolute(pages: float, reviewers: float, error: float, n: int, k: int) -> Estimate:
-    rest = (k * reviewers + (k * n - k - n) * error) / n
+    """Every single-reviewer ICC is (pages - error) / (pages + rest), in mean squares."""
     if pages + rest < ROUNDING:
         return undefined(NO_SPREAD)
-    value = float((pages - error) / (pages + rest))
-    if rest < ROUNDING:
-        return Estimate(value, value, value) if value > 0 else Estimate(value)
-    # Satterthwaite's degrees of freedom.
-    a, b = k * value * reviewers, (n * (1 + (k - 1) * value) - k * value) * error
-    if abs(a + b) < ROUNDING:
-        return Estimate(value)
-    degrees = max((a + b) ** 2 / (a**2 / (k - 1) + b**2 / ((n - 1) * (k - 1))), 1)
-    squares = (pages / f_quantile(n - 1, degrees), pages * f_quantile(degrees, n - 1))
-    low, high = (float((square - error) / (square + rest)) for square in squares)
+    top, bottom = (max(kept * number, 1) for number in degrees)
+    squares = (pages, pages / f_quantile(top, bottom), pages * f_quantile(bottom, top))
+    value, low, high = (float((square - error) / (square + rest)) for square in squares)
     return Estimate(value, low, high)
+
+
+def _one_way(shared: Ratings, kept: float) -> Estimate:
+    sizes = np.bincount(shared.page)
+    between, within = (float(parts.sum()) for parts in _squares(shared))
+    # The effective number of reviews a page, where that number varies.
+    k = (sizes.sum() - (sizes**2).sum() / sizes.sum()) / (len(sizes) - 1)
+    degrees = (len(sizes) - 1, len(shared.value) - len(sizes))
+    return _with_interval(between, within, (k - 1) * within, degrees, kept)
+
+
+def _two_way(grid: Floats, kept: float) -> list[Estimate]:
+    n, k = grid.shape
+    by_page, by_reviewer = grid.mean(axis=1), grid.mean(axis=0)
+    degrees = (n - 1) * (k - 1)
+    pages = k * (by_page**2).sum() / (n - 1)
+    reviewers = n * (by_reviewer**2).sum() / (k - 1)
+    error = ((grid - by_page[:, None] - by_reviewer) ** 2).sum() / degrees
+    rest = (k * reviewers + (k * n - k - n) * error) / n
+    # Satterthwaite's degrees of freedom for the mix of reviewers' and error variance.
+    icc = (pages - error) / max(pages + rest, ROUNDING)
+    a, b = k * icc * reviewers, (n * (1 + (k - 1) * icc) - k * icc) * error
+    mixed = (a + b) ** 2 / max(a**2 / (k - 1) + b**2 / degrees, ROUNDING**2)
+    absolute = _with_interval(pages, error, rest, (n - 1, mixed), kept)
+    consistency = _with_interval(pages, error, (k - 1) * error, (n - 1, degrees), kept)
+    return [absolute, consistency, _of_mean(absolute, k)]
 
 
 def _of_mean(single: Estimate, k: int) -> Estimate:
@@ -160,12 +167,19 @@ def limits_of_agreement(shared: Ratings) -> Limits:
     if shared.reviewers == 2 and (grid := shared.grid()) is not None:
         differences = grid[:, 0] - grid[:, 1]
         bias, degrees = mean_of(differences), shared.pages - 1
-        centre, spread = float(differences.mean()), float(differences.std(ddof=1))
+        centre, offsets = float(differences.mean()), differences - differences.mean()
+        squares = offsets**2 / degrees
     else:
         # With no first and second reviewer, a difference has no sign and the limits are symmetric.
         bias = undefined(message("A mean difference needs the same two reviewers on every page."))
-        _, within, degrees = _within_pages(shared)
-        centre, spread = 0.0, math.sqrt(2 * within)
-    error = math.hypot(bias.standard_error or 0, NORMAL_95 * spread / math.sqrt(2 * degrees))
-    lower, upper = (around(centre + z * spread, error, degrees) for z in (-NORMAL_95, NORMAL_95))
-    return Limits(bias, lower, upper)
+        degrees = len(shared.value) - shared.pages
+        centre, offsets, squares = 0.0, np.zeros(shared.pages), 2 * _squares(shared)[1]
+    spread = math.sqrt(squares.sum())
+    usual = math.hypot(bias.standard_error or 0, NORMAL_95 * spread / math.sqrt(2 * degrees))
+
+    def limit(z: float) -> Estimate:
+        # As for the ICC: wider than the usual interval where a few differences are large.
+        influence = offsets + z * shared.pages * squares / max(2 * spread, ROUNDING)
+        return around(centre + z * spread, max(usual, error_of_mean(influence)), degrees)
+
+    return Limits(bias, limit(-NORMAL_95), limit(NORMAL_95))

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import io
 import os
 import sys
 from importlib import import_module, metadata
@@ -13,6 +14,9 @@ COMMANDS = Path(__file__).parent / "commands"
 def main(argv: list[str] | None = None) -> None:
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["help"]
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Arabic must survive a pipe, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     if name in ("help", "--help", "-h") and not arguments:
         print(overview())
     elif name in ("version", "--version"):

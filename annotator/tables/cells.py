@@ -2,11 +2,12 @@
 
 import re
 
-from language.normalise import fold, western_digits, without_direction_marks
+from language.normalise import fold, unify, without_direction_marks
 
 _INVISIBLE = re.compile("[\u200b\u2060\u00ad]")
 _SEPARATORS = re.compile(r"[\s_\-]+")
-_WHOLE_NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:[.,]0{0,2}|\.0+)?")
+_WHOLE_NUMBER = re.compile(r"\+?(-?)0{0,9}(\d{1,9})(?:[.,]0{0,2}|\.0+)?")
+_EXPONENT = re.compile(r"\d(\.\d+)?e\+\d\d")
 _WHOLE_ID = re.compile(r"(\d+)(?:\.0+)?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -27,13 +28,15 @@ def answer_key(cell: str) -> str:
     text = fold(trimmed(cell)).replace("\u2212", "-")
     if number := _WHOLE_NUMBER.fullmatch(text):
         return number[1] + number[2]
+    if _EXPONENT.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
     return _SEPARATORS.sub(" ", text) if text[:1].isalpha() else text
 
 
 def identifier(cell: str) -> str:
     """An id as written, except for what a spreadsheet does to a number. 007 stays 007."""
     text = trimmed(cell)
-    number = _WHOLE_ID.fullmatch(western_digits(text))
+    number = _WHOLE_ID.fullmatch(unify(text))
     return number[1] if number else text
 
 

@@ -18,7 +18,7 @@ from annotator.tables import limits
 from annotator.tables.cells import KNOWN_HEADINGS, excerpt, name_key, trimmed, unguarded
 from language.messages import Message, Refused, message
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1256", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1256", "cp1252"]
 DELIMITERS = ",;\t|،؛"
 HEADER_WITHIN_ROWS = 30
 
@@ -79,9 +79,11 @@ def open_sheet(data: bytes) -> Sheet:
         return _workbook(data)
     if data.startswith((b"\xd0\xcf\x11\xe0", b"%PDF", b"PAR1", b"$FL2", b"\x89PNG", b"\x1f\x8b")):
         raise not_a_table()
-    match = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
+    )
+    # Bytes are never valid UTF-8 by accident, however odd a table of numbers looks as prose.
+    match = max(readings, key=lambda reading: reading.encoding == "utf_8", default=None)
     if match is None:
         raise not_a_table()
     encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
