@@ -1,5 +1,25 @@
 """Tables and constraints, a module for each stage of a study."""
 
-from annotator.models import accounts, datasets, jobs, pages, rounds, runs, searches, studies
+from annotator.models import (
+    accounts,
+    datasets,
+    jobs,
+    pages,
+    rounds,
+    rubric_drafts,
+    runs,
+    searches,
+    studies,
+)
 
-__all__ = ["accounts", "datasets", "jobs", "pages", "rounds", "runs", "searches", "studies"]
+__all__ = [
+    "accounts",
+    "datasets",
+    "jobs",
+    "pages",
+    "rounds",
+    "rubric_drafts",
+    "runs",
+    "searches",
+    "studies",
+]

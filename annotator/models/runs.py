@@ -119,7 +119,7 @@ class RunPrediction(Evidence):
 
 
 class Comparison(Evidence):
-    """The first run's metrics minus the second's, paired on the same folds."""
+    """A run's metrics minus an earlier run's, paired on the same folds."""
 
     first = models.ForeignKey(Run, models.CASCADE, related_name="+")
     second = models.ForeignKey(Run, models.CASCADE, related_name="+")
