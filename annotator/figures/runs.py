@@ -1,0 +1,129 @@
+"""Charts of a run's results. `names` gives each class's name in the reader's language."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from annotator.figures.drawing import AMBER, BLUE, INK, MUTED, RED, TEAL, WASH
+from training.contract import Bin, Estimate, GridCell, Point
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Names = Mapping[str, str]
+
+_COLOURS = [AMBER, TEAL, BLUE, RED, MUTED]
+_MARKERS = "vos^D"
+
+
+def confusion(figure: "Figure", counts: list[list[int]], names: Names) -> None:
+    axes = figure.subplots()
+    labels = list(names.values())
+    _heat_map(axes, np.array(counts, float), "{:.0f}", labels, labels, floor=0)
+    axes.set(xlabel=_("The model said"), ylabel=_("The reviews said"))
+
+
+def reliability(figure: "Figure", before: Sequence[Bin], after: Sequence[Bin], name: str) -> None:
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=":")
+    most = max(one.count for one in [*before, *after])
+    series = [(before, _("Before calibration")), (after, _("After calibration"))]
+    for (bins, label), colour, marker in zip(series, _COLOURS, _MARKERS, strict=False):
+        x, y = [one.predicted for one in bins], [one.observed for one in bins]
+        sizes = [15 + 110 * one.count / most for one in bins]
+        axes.plot(x, y, color=colour, linewidth=1.2)
+        axes.scatter(x, y, sizes, color=colour, marker=marker, label=label, clip_on=False)
+    axes.set(xlim=(0, 1), ylim=(0, 1), ylabel=_("Observed share"))
+    axes.set_xlabel(_("Predicted probability: %(label)s") % {"label": name})
+    _legend(figure)
+
+
+def distribution(figure: "Figure", counts: Mapping[str, Sequence[int]], x_label: str) -> None:
+    """Histograms over equal bins from 0 to 1, side by side."""
+    axes = figure.subplots()
+    for place, (label, heights) in enumerate(counts.items()):
+        width = 1 / len(heights) / len(counts)
+        starts = np.arange(len(heights)) / len(heights) + place * width
+        axes.bar(starts, heights, width * 0.9, align="edge", color=_COLOURS[place], label=label)
+    axes.set(xlim=(0, 1), xlabel=x_label, ylabel=_("Predictions"))
+    axes.locator_params(axis="y", integer=True)
+    _legend(figure)
+
+
+def embedding(figure: "Figure", points: Sequence[Point], names: Names) -> None:
+    axes = figure.subplots()
+    for (label, name), colour, marker in zip(names.items(), _COLOURS, _MARKERS, strict=False):
+        x, y = ([getattr(p, axis) for p in points if p.label == label] for axis in "xy")
+        axes.scatter(x, y, 22, color=colour, marker=marker, alpha=0.7, linewidths=0, label=name)
+    axes.set(xticks=[], yticks=[], xlabel=_("First axis"), ylabel=_("Second axis"))
+    _legend(figure)
+
+
+def grid(figure: "Figure", cells: Sequence[GridCell]) -> None:
+    across, *rest = cells[0].settings
+    down = rest[0] if rest else ""
+    columns = sorted({cell.settings[across] for cell in cells})
+    rows = sorted({cell.settings.get(down, 0) for cell in cells})
+    losses = np.full((len(rows), len(columns)), np.nan)
+    for cell in cells:
+        place = rows.index(cell.settings.get(down, 0)), columns.index(cell.settings[across])
+        losses[place] = cell.loss
+    axes = figure.subplots()
+    row_names = [f"{row:g}" if down else "" for row in rows]
+    _heat_map(axes, losses, "{:.3f}", [f"{c:g}" for c in columns], row_names, low_is_dark=True)
+    axes.set(xlabel=_setting_name(across), ylabel=_setting_name(down))
+
+
+def curve(figure: "Figure", pages: Sequence[int], series: Mapping[str, Sequence[Estimate]]) -> None:
+    axes = figure.subplots()
+    axes.axhline(0.5, color=MUTED, linewidth=1, linestyle=":", label=_("Chance"))
+    for (label, estimates), colour, marker in zip(series.items(), _COLOURS, _MARKERS, strict=False):
+        value, low, high = np.array([(e.value, e.low, e.high) for e in estimates], float).T
+        axes.plot(pages, value, color=colour, marker=marker, label=label)
+        axes.fill_between(pages, low, high, color=colour, alpha=0.12, linewidth=0)
+    axes.set(xlabel=_("Pages in the folds"), ylim=(min(0.4, axes.get_ylim()[0]), 1.02))
+    axes.locator_params(axis="x", integer=True)
+    _legend(figure)
+
+
+def _setting_name(key: str) -> str:
+    names = {
+        "components": _("Components"),
+        "layers": _("Layers"),
+        "entropy_weight": _("Entropy weight"),
+    }
+    return names.get(key, key)
+
+
+def _legend(figure: "Figure") -> None:
+    figure.legend(loc="outside upper center", ncols=3)
+
+
+def _heat_map(
+    axes: "Axes",
+    values: np.ndarray,
+    pattern: str,
+    columns: Sequence[str],
+    rows: Sequence[str],
+    *,
+    floor: float | None = None,
+    low_is_dark: bool = False,
+) -> None:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    shades = LinearSegmentedColormap.from_list("", [TEAL, WASH] if low_is_dark else [WASH, TEAL])
+    mesh = axes.pcolormesh(values, cmap=shades, vmin=floor, edgecolors="white", linewidth=2)
+    for (row, column), value in np.ndenumerate(values):
+        if not np.isnan(value):
+            depth = mesh.norm(value)
+            colour = "white" if (1 - depth if low_is_dark else depth) > 0.6 else INK
+            text = pattern.format(value)
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

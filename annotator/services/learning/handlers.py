@@ -1,0 +1,8 @@
+from annotator.services.attempts import Handler
+from annotator.services.learning import assessments, encoders, train
+
+HANDLERS: dict[str, Handler] = {
+    "train": train.train,
+    "pretrain": encoders.pretrain,
+    "assess": assessments.assess,
+}

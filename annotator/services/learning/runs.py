@@ -1,0 +1,89 @@
+"""Starting runs."""
+
+from collections.abc import Callable, Sequence
+
+from django.db import transaction
+from django.db.models import Sum
+
+from annotator import access
+from annotator.models.accounts import User
+from annotator.models.datasets import DatasetVersion
+from annotator.models.jobs import Job, Queue
+from annotator.models.runs import Run
+from annotator.models.studies import Study
+from annotator.services import history, jobs
+from annotator.services.learning import examples, plans
+from language.messages import Refused, message
+from training.contract import RECIPES, Setup, expected_pretraining_seconds, expected_seconds
+
+
+def start_for(*, by: User, version: DatasetVersion) -> list[Run]:
+    """Called inside the transaction that closes a round, which too few pages must not stop."""
+    plan = plans.of(version.study)
+    if examples.what_is_lacking(version, plan.common.folds):
+        return []
+    return _start(by, version, plans.setups(plan))
+
+
+@transaction.atomic
+def retrain(*, by: User, study: Study, pairs: Sequence[tuple[str, str]] = ()) -> list[Run]:
+    """Train these pairs of recipe and augmentation, or the study's own, on the latest dataset."""
+    access.require_lead(by, study)
+    plan, version = plans.locked(study), latest_version(study)
+    if not version:
+        raise Refused("There is no dataset to train on yet. Close a round first.")
+    if lacking := examples.what_is_lacking(version, plan.common.folds):
+        raise Refused.because(lacking)
+    wanted = [plans.setup_for(plan, *pair) for pair in pairs or plan.pairs]
+    if not wanted:
+        raise Refused("The study has no set-up to train. Choose one in the training settings.")
+    # One of the study's own that has become unusable fails alone, as it does after a round.
+    for setup in wanted if pairs else []:
+        plans.check(plan, setup)
+    under_way = [run.setup for run in version.runs.filter(job__state__in=Job.ACTIVE)]
+    started = _start(by, version, [setup for setup in wanted if setup not in under_way])
+    if not started:
+        raise Refused("These set-ups are already being trained.")
+    what = message("Retrained on dataset version %(number)s.", number=version.number)
+    history.record(study, by, what)
+    return started
+
+
+def latest_version(study: Study) -> DatasetVersion | None:
+    return study.dataset_versions.order_by("number").last()
+
+
+def timer(version: DatasetVersion) -> Callable[[Setup], float]:
+    """Gives a set-up's expected seconds on a CPU with nothing cached."""
+    words, study = examples.words(version), version.study
+    corpus_words = study.corpus.aggregate(words=Sum("words", default=0))["words"]
+
+    def seconds(setup: Setup) -> float:
+        training = expected_seconds(setup, pages=version.size, words=words)
+        if plans.pretrains_first(study, setup):
+            return training + expected_pretraining_seconds(words=corpus_words)
+        return training
+
+    return seconds
+
+
+def queue_for_heavy_work() -> Queue:
+    return Queue.GPU if jobs.has_worker(Queue.GPU) else Queue.TRAIN
+
+
+def _start(by: User, version: DatasetVersion, setups: Sequence[Setup]) -> list[Run]:
+    seconds, heavy_queue, started = timer(version), queue_for_heavy_work(), []
+    for setup in sorted(setups, key=seconds):
+        run = Run(
+            study=version.study, version=version, setup=setup, expected_seconds=seconds(setup)
+        )
+        run.job = jobs.enqueue(
+            by=by,
+            study=version.study,
+            kind="train",
+            title=message("Train %(name)s", name=str(run)),
+            queue=heavy_queue if RECIPES[setup.recipe].heavy else Queue.TRAIN,
+        )
+        run.save()
+        started.append(run)
+    return started

@@ -1,0 +1,58 @@
+"""The model in service. It is chosen on the folds; the test share has no say."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotator import access
+from annotator.models.accounts import User
+from annotator.models.runs import Run
+from annotator.models.studies import Study
+from annotator.services import history
+from annotator.services.learning import plans
+from language.messages import Refused, message
+
+
+def in_service(study: Study) -> Run | None:
+    """The pinned run, or else the best MCC on the latest dataset version that has a model."""
+    return pinned(study) or _best_first(study).first()
+
+
+def pinned(study: Study) -> Run | None:
+    return _best_first(study).filter(pk=plans.of(study).pinned_id or 0).first()
+
+
+def before(run: Run) -> Run | None:
+    """The best model of the dataset version before this run's."""
+    return _best_first(run.study).filter(version__number__lt=run.version.number).first()
+
+
+@transaction.atomic
+def pin(*, by: User, run: Run) -> None:
+    access.require_admin(by)
+    if not run.trained_at:
+        raise Refused("Only a finished run can be put in service.")
+    _set_pin(run.study, run)
+    what = message(
+        "Pinned %(name)s of dataset version %(number)s as the model in service.",
+        name=str(run),
+        number=run.version.number,
+    )
+    history.record(run.study, by, what)
+
+
+@transaction.atomic
+def unpin(*, by: User, study: Study) -> None:
+    access.require_admin(by)
+    _set_pin(study, None)
+    history.record(study, by, message("Unpinned the model in service."))
+
+
+def _set_pin(study: Study, run: Run | None) -> None:
+    plan = plans.locked(study)
+    plan.pinned = run
+    plan.save()
+
+
+def _best_first(study: Study) -> QuerySet[Run]:
+    trained = study.runs.exclude(trained_at=None).select_related("version")
+    return trained.order_by("-version__number", "-merit", "-pk")

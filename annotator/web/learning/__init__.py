@@ -1,0 +1,1 @@
+"""Pages for training, comparing and using a study's models."""

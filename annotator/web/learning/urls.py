@@ -1,0 +1,26 @@
+from django.urls import include, path
+
+from annotator.web.learning import assess, figures, plan, pretraining, run, runs
+
+study = [
+    path("models/", runs.index, name="runs"),
+    path("models/retrain/", runs.retrain, name="retrain"),
+    path("models/unpin/", runs.unpin, name="unpin"),
+    path("models/settings/", plan.edit, name="training-settings"),
+    path("models/settings/published/", plan.use_published, name="training-published"),
+    path("models/pretraining/", pretraining.index, name="pretraining"),
+    path("models/pretraining/use/", pretraining.use, name="pretraining-use"),
+    path("assess/", assess.index, name="assess"),
+]
+one_run = [
+    path("", run.detail, name="run"),
+    path("figure.<extension>", figures.figure, name="run-figure"),
+    path("reveal/", run.look_at_test, name="run-reveal"),
+    path("pin/", run.pin, name="run-pin"),
+]
+
+urlpatterns = [
+    path("studies/<int:study_id>/", include(study)),
+    path("runs/<int:run_id>/", include(one_run)),
+    path("assessments/<int:assessment_id>/", assess.detail, name="assessment"),
+]
