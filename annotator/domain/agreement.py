@@ -46,6 +46,19 @@ class Agreement(Struct, frozen=True):
         return self.statistics[self.recommended]
 
     @property
+    def name(self) -> Message:
+        return words.NAMES[self.recommended]
+
+    @property
+    def gwet(self) -> Estimate | None:
+        """The coefficient that suits the scale and is not held down by one common answer."""
+        return self.statistics.get("gwet_ac2_quadratic") or self.statistics.get("gwet_ac1")
+
+    @property
+    def verdict(self) -> Message:
+        return words.STRENGTHS[self.strength]
+
+    @property
     def strength(self) -> words.Strength:
         return words.strength(self.recommended, self.estimate)
 

@@ -37,19 +37,21 @@ RESERVED = (
 
 def check(rubric: Rubric) -> None:
     """Refuse a rubric that cannot be answered or scored, with the first thing wrong in it."""
+    check_size(rubric)
     for problem in problems(rubric):
         raise Refused.because(problem)
 
 
-def problems(rubric: Rubric) -> list[Message]:
+def check_size(rubric: Rubric) -> None:
     if len(rubric.items) > MAX_ITEMS or len(rubric.groups) > MAX_GROUPS:
-        return [
-            message(
-                "A rubric may have at most %(items)s items in %(groups)s groups.",
-                items=MAX_ITEMS,
-                groups=MAX_GROUPS,
-            )
-        ]
+        raise Refused(
+            "A rubric may have at most %(items)s items in %(groups)s groups.",
+            items=MAX_ITEMS,
+            groups=MAX_GROUPS,
+        )
+
+
+def problems(rubric: Rubric) -> list[Message]:
     found = list(_outline_problems(rubric))
     for item in rubric.items:
         found += [*item_problems(item), *_condition_problems(item, rubric)]
@@ -195,17 +197,16 @@ def _repeated(keys: Iterable[str]) -> list[str]:
 
 def same_scales(a: Rubric, b: Rubric) -> bool:
     """Whether `b` only rewords or regroups `a`, so that every answer and score stays valid."""
-    return a.rule == b.rule and _scales(a) == _scales(b)
+    first, second = ({item.key: scale_of(item) for item in each.items} for each in (a, b))
+    return a.rule == b.rule and first == second
 
 
-def _scales(rubric: Rubric) -> dict[str, object]:
-    return {
-        item.key: (
-            item.scale,
-            [(option.key, option.points) for option in item.options],
-            item.weight,
-            item.allows_not_applicable,
-            item.shown_if and (item.shown_if.item, set(item.shown_if.answers)),
-        )
-        for item in rubric.items
-    }
+def scale_of(item: Item) -> object:
+    """Everything about an item but its words and its place."""
+    return (
+        item.scale,
+        [(option.key, option.points) for option in item.options],
+        item.weight,
+        item.allows_not_applicable,
+        item.shown_if and (item.shown_if.item, set(item.shown_if.answers)),
+    )

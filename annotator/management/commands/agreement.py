@@ -4,7 +4,7 @@ from typing import Any
 
 from annotator.domain import presets
 from annotator.domain.agreement import Agreement, Overall, Panel
-from annotator.domain.agreement_words import NAMES, STRENGTHS
+from annotator.domain.agreement_words import NAMES
 from annotator.domain.estimates import Estimate
 from annotator.management.base import FileCommand
 from annotator.management.options import RUBRIC_HELP, TABLE_HELP, rubric_from, table_from
@@ -93,15 +93,14 @@ def shown(estimate: Estimate) -> str:
 
 def summary(key: str, found: Agreement) -> list[object]:
     raw = found.statistics.get("percent_agreement")
-    gwet = found.statistics.get("gwet_ac2_quadratic") or found.statistics.get("gwet_ac1")
     return [
         key,
         found.pages,
         None if raw is None or raw.value is None else f"{raw.value:.0%}",
-        NAMES[found.recommended],
+        found.name,
         shown(found.estimate),
-        None if found.estimate.value is None else STRENGTHS[found.strength],
-        gwet and gwet.value,
+        None if found.estimate.value is None else found.verdict,
+        found.gwet and found.gwet.value,
     ]
 
 

@@ -1,0 +1,88 @@
+"""Editing the draft of a rubric: its details, groups and items."""
+
+from functools import partial
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from msgspec.structs import asdict
+
+from annotator import access
+from annotator.domain import rubric_edits as edits
+from annotator.domain.rubric import Scale
+from annotator.models.studies import Study
+from annotator.services import rubrics
+from annotator.web.forms import refusals
+from annotator.web.http import Request, posted
+from annotator.web.rubrics.forms import DetailsForm, GroupForm, ItemForm
+
+NEW_ITEMS: dict[str, Scale] = {"binary": "binary", "ordinal": "ordinal", "nominal": "nominal"}
+ARRANGEMENTS: dict[str, Any] = {
+    "item-up": partial(edits.with_item_moved, step=-1),
+    "item-down": partial(edits.with_item_moved, step=1),
+    "item-remove": edits.without_item,
+    "group-up": partial(edits.with_group_moved, step=-1),
+    "group-down": partial(edits.with_group_moved, step=1),
+    "group-remove": edits.without_group,
+}
+
+
+def details(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    form = DetailsForm(posted(request), initial=asdict(rubrics.working_copy(study)))
+    return _edit(request, study, form, "rubrics/details.html", _("Title and scoring rule"))
+
+
+def group(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    known = _asked_for(request, rubrics.working_copy(study).groups)
+    form = GroupForm(posted(request), initial=asdict(known) if known else {})
+    return _edit(
+        request, study, form, "rubrics/form.html", _("Edit a group") if known else _("Add a group")
+    )
+
+
+def item(request: Request, study_id: int) -> HttpResponse:
+    study = access.led_study(request.user, study_id)
+    rubric = rubrics.working_copy(study)
+    known = _asked_for(request, rubric.items)
+    scale = NEW_ITEMS.get(request.GET.get("scale", ""), "binary")
+    form = ItemForm(
+        posted(request), rubric, known or edits.blank_item(scale, request.GET.get("group", ""))
+    )
+    return _edit(
+        request, study, form, "rubrics/item.html", _("Edit an item") if known else _("Add an item")
+    )
+
+
+@require_POST
+def arrange(request: Request, study_id: int) -> HttpResponse:
+    """The pressed button's name says what to do, and its value to which item or group."""
+    study = access.led_study(request.user, study_id)
+    for name in ARRANGEMENTS.keys() & request.POST.keys():
+        change = partial(ARRANGEMENTS[name], key=request.POST[name])
+        rubrics.edit(by=request.user, study=study, change=change)
+    # Back to the same place, so that moving by several steps needs no scrolling.
+    moved = request.POST.get("item-up") or request.POST.get("item-down")
+    return redirect(reverse("rubrics", args=[study.pk]) + (f"#item-{moved}" if moved else ""))
+
+
+def _asked_for(request: Request, parts: list) -> Any:
+    """The group or item named by ?key=, or None to add one."""
+    key = request.GET.get("key")
+    found = next((part for part in parts if part.key == key), None)
+    if key and found is None:
+        raise Http404
+    return found
+
+
+def _edit(request: Request, study: Study, form: Any, template: str, heading: str) -> HttpResponse:
+    if form.is_valid():
+        with refusals(form):
+            rubrics.edit(by=request.user, study=study, change=form.applied_to)
+            return redirect("rubrics", study.pk)
+    context = {"study": study, "section": "rubrics", "form": form, "heading": heading}
+    return render(request, template, context)
