@@ -16,6 +16,7 @@ MAX_ADDRESS = 8000
 _WRAPPING = " \t\r\n\xa0\u200b<>\"'«»“”‘’"
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?|[0-9a-f:.]+")
+_BARE_HOST = re.compile(r"([\w-]+\.)+[^\W\d]|\d+(\.\d+){3}|localhost\b")
 _TRACKING = re.compile(
     r"(utm_\w+|gclid|gbraid|wbraid|gad_source|dclid|fbclid|msclkid|srsltid|yclid|igshid"
     r"|mc_cid|mc_eid|_ga|_gl|phpsessid|jsessionid)=",
@@ -46,7 +47,7 @@ def _encoded(typed: str) -> str:
         host, _ = parts.hostname or "", parts.port
     except ValueError:
         host = ""
-    if not _HOST.fullmatch(host) or not (has_scheme or "." in host or host == "localhost"):
+    if not _HOST.fullmatch(host) or not (has_scheme or _BARE_HOST.match(typed.lstrip("/"))):
         raise Refused("“%(text)s” is not a web address.", text=shown)
     if "@" in parts.netloc:
         raise Refused("An address may not hold a user name or password.")

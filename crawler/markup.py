@@ -9,6 +9,8 @@ from lxml import etree
 from lxml.html import HtmlElement
 from w3lib.encoding import html_to_unicode
 
+from language.messages import Refused
+
 # A browser's "Web page, complete" notes the address in a comment.
 _SAVED_FROM = re.compile(rb"<!--\s*saved from url=\(\d+\)(https?://\S+)")
 _ARCHIVE = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
@@ -60,6 +62,8 @@ def parse(html: str) -> HtmlElement:
     html = _EARLY_END.sub("", _CONTROL_REFERENCES.sub(" ", html))
     data = html.replace("\ufffe", "").replace("\uffff", "").encode(errors="replace")
     root = etree.fromstring(data.translate(None, _CONTROL_BYTES) + b"\n<i></i>", parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise Refused("The page's tags are nested too deeply to be read.")
     if root is None:
         root = parser.makeelement("html")
     if root.find("body") is None:

@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 
 from crawler.contract import Outcome
 from crawler.outcomes import Failure
-from language.messages import message
+from language.messages import Refused, message
 
 SECONDS_A_PAGE = 60
 
@@ -77,6 +77,8 @@ def _limited(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
         return function(*arguments)
     except Failure:
         raise
+    except Refused as refusal:
+        raise Failure(Outcome.UNREADABLE, refusal.message) from None
     except Exception as error:
         logger.exception("A page could not be read")
         cause = message("The page could not be read (%(error)s).", error=type(error).__name__)

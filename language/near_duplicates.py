@@ -1,6 +1,7 @@
 """Finding copied texts: MinHash signatures (Broder, 1997) and their groups."""
 
 import functools
+import itertools
 import re
 import zlib
 from collections.abc import Sequence
@@ -23,14 +24,15 @@ def signature(text: str) -> bytes:
 
     Empty for a text with no words.
     """
-    words = [word.encode() for word in _WORD.findall(unify(text).casefold())]
+    plain = text if text.isascii() else unify(text)
+    words = " ".join(_WORD.findall(plain.casefold())).encode().split()
     if not words:
         return b""
-    starts = range(max(1, len(words) - _RUN + 1))
+    runs = map(b" ".join, zip(*(words[at:] for at in range(min(_RUN, len(words)))), strict=False))
     sketch = _blank_sketch().copy()
-    # In parts, since a batch takes 512 bytes a run.
-    for first in range(0, len(starts), 10_000):
-        sketch.update_batch([b" ".join(words[i : i + _RUN]) for i in starts[first:][:10_000]])
+    # In parts that fit the processor's cache: a batch takes 512 bytes a run.
+    while batch := list(itertools.islice(runs, 500)):
+        sketch.update_batch(batch)
     return sketch.hashvalues.astype("<u4").tobytes()
 
 

@@ -1,5 +1,6 @@
 """Who wrote a page, and who reviewed it medically."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,15 +18,16 @@ from crawler.page.outline import (
     pattern,
     string_of,
 )
-from crawler.page.title import site_names
+from crawler.page.title import site_names, title_parts
 from language.dates import find_dates
 from language.normalise import fold
 
 _BY = "(?:بواسطة|من قبل|من طرف|من)"
+_WHAT = r"(?:هذا|هذه|و?(?:ال)?(?:مقالة?|محتوى|صفحة|معلومات|تدقيق|مراجعة|(?:طبي|علمي)[ةا]?))"
 # A "sure" label is followed by a name. The others are also ordinary words ("إعداد الطعام").
 _LABEL = pattern(
     r"(?<!\w)(?:(?P<sure_reviewer>"
-    rf"و?(?:تمت? )?(?:ال)?(?:مراجعة|مراجعته|مراجعتها|تدقيق|تدقيقه)(?: و?\w+){{0,3}}? {_BY}"
+    rf"و?(?:تمت? )?(?:ال)?(?:مراجعة|مراجعته|مراجعتها|تدقيق|تدقيقه)(?: {_WHAT}){{0,4}} {_BY}"
     rf"|و?(?:راجعه|راجعته|راجعها|دققه|دققته)(?: طبيا| علميا)?(?: {_BY})?"
     r"|(?:(?:medically|clinically|expert) )?reviewed(?: on [\w ,/-]{6,20}?)? by|medical review by"
     r")|(?P<reviewer>"
@@ -39,18 +41,24 @@ _LABEL = pattern(
     r"|submitted by"
     r")|(?P<author>"
     r"(?:من )?(?:إعداد|كتابة|تأليف)(?: و(?:تحرير|إعداد|كتابة|ترجمة))?|كاتب المقالة?|الكاتبة?"
-    r"|المؤلفة?|كتبه|كتبته|كتبها|أعده|أعدته|كتبت?|تحرير|بواسطة|authors?|by"
+    r"|المؤلفة?|كتبه|كتبته|كتبها|أعده|أعدته|كتبت?|تحرير|بواسطة|من قبل|authors?|by"
     r"))(?!\w)"
 )
-_MAY_HOLD_LABEL = pattern(r"راجع|دق|قلم|كتب|كتابة|كاتب|عد|ألي|مؤلف|تحرير|واسطة|by|author|reviewer")
+_MAY_HOLD_LABEL = pattern(
+    r"راجع|دق|قلم|كتب|كتابة|كاتب|عد|ألي|مؤلف|تحرير|واسطة|قبل|by|author|reviewer"
+)
 _LANGUAGE_CHECK = pattern("لغوي")
+# Checking a text is a medical review only if it says so, or a doctor does it.
+_PROOFREADING = pattern(r"^(?!.*(?:طبي|علمي|مراجعة)).*(?:تدقيق|دقق|مراجع$)")
+_WRITES_OR_THROUGH = ("by", "بواسطه", "من قبل", "كتب", "كتبت", "كتبه", "كتبته")
 _TITLE = (
-    r"(?:[أا]\. ?)?د ?[./]|أ[./]|(?:ال)?(?:دكتور|طبيب|صيدلاني|صيدلي|أستاذ|بروفيسور|أخصائي)ة?\b"
+    r"(?:أ\. ?)?د ?[./]|أ[./]|(?:ال)?(?:دكتور|صيدلاني|أستاذ|بروفيسور)ة?\b"
     r"|dr\b\.?|prof\b\.?|professor\b"
 )
 _STARTS_WITH_TITLE = pattern(_TITLE)
 _DEGREE = r"(?:m\.?d|ph\.?d|r\.?n|mph|mbbs|mbbch|pharm\.?d|rdn?|msc?|facp|frcp|dds|d\.o)\b\.?"
-_QUALIFIED = pattern(rf"^(?:{_TITLE})|, {_DEGREE}|استشاري|أخصائي|اختصاصي")
+_QUALIFIED = pattern(rf"^(?:{_TITLE})|, {_DEGREE}")
+_PROFESSION = pattern("طبيب|صيدلي|استشاري|أخصائي|اختصاصي")
 _NAME_END = re.compile(
     rf"\s[-–—/]\s|[|•·(\[،:؛;]|,(?!\s*{_DEGREE})|\d|(?<=\w{{5}})\.(?:\s|$)"
     r"|\s(?:في|بتاريخ|يوم|[آا]خر|تاريخ|نشر|نُشر|تم|on|in|at|updated|published|last)(?:\s|$)",
@@ -81,9 +89,13 @@ def find_byline(page: Outline) -> Byline:
     metas = (page.meta.get(name, "") for name in ("author", "article:author", "dc.creator"))
     names = [*_declared(page, "author", "author"), *filter(_is_name, metas)]
     # Templates put the site's own name here when nobody signed the page.
-    unsigned = site_names(page) | {fold(reviewer)}
+    unsigned = site_names(page) | set(map(fold, title_parts(page)))
     own = (name for name in names if fold(name) not in unsigned or has_title(name))
     return Byline(next((name for name in own if name != reviewer), ""), reviewer)
+
+
+def is_qualified(name: str) -> bool:
+    return has_title(name) or bool(_PROFESSION.search(fold(name)))
 
 
 def has_title(name: str) -> bool:
@@ -91,7 +103,7 @@ def has_title(name: str) -> bool:
 
 
 def _labelled(page: Outline) -> Iterator[tuple[str, str]]:
-    for at in page.matching(_MAY_HOLD_LABEL):
+    for at in itertools.islice(page.matching(_MAY_HOLD_LABEL), 500):
         folded, element = page.folded[at], page.pieces[at].element
         labels = list(_LABEL.finditer(folded))
         if not labels or page.is_elsewhere(element) or line_of(element) is page.headline:
@@ -104,7 +116,7 @@ def _labelled(page: Outline) -> Iterator[tuple[str, str]]:
             if following is None:
                 rest = _continued(page, at, rest)
             name = _name(rest)
-            if name and _is_byline(page, at, label, rest):
+            if name and _is_byline(page, at, label, rest) and not page.is_teaser(element):
                 yield kind.removeprefix("sure_"), name
 
 
@@ -121,38 +133,37 @@ def _continued(page: Outline, at: int, rest: str) -> str:
     """A label, a doctor's title and the name often sit in tags of their own."""
     for piece in page.pieces[at + 1 : at + 4]:
         bare = fold_short(rest.strip(_AROUND_NAME))
-        if bare and not _STARTS_WITH_TITLE.fullmatch(bare):
+        if bare and not _STARTS_WITH_TITLE.fullmatch(bare) and not bare.endswith(" the"):
             break
         rest = f"{rest} {piece.text}"
     return rest
 
 
 def _is_byline(page: Outline, at: int, label: re.Match[str], rest: str) -> bool:
-    element, before = page.pieces[at].element, label.string[: label.start()].strip()
-    stands_apart = not before or not before[-1].isalpha() or label[0].startswith("و")
-    is_titled = has_title(rest.strip(_AROUND_NAME))
-    line = line_of(element)
-    is_prose = len(text_of(line)) > 2 * SHORT and line.tag == "p"
-    if (label.lastgroup or "").startswith("sure"):
-        return is_titled or (not is_prose and (stands_apart or at in page.opening))
-    if is_prose:
+    """Whether a label introduces a name here, and is not just a word in a sentence."""
+    line = line_of(page.pieces[at].element)
+    is_near, is_titled = at in page.opening, has_title(rest.strip(_AROUND_NAME))
+    before = label.string[: label.start()].strip()
+    follows_a_word = before[-1:].isalpha() and not label[0].startswith("و")
+    if line.tag == "p" and len(text_of(line)) > 2 * SHORT:
+        return not before and bool(label["sure_author"] or label["sure_reviewer"])
+    if _PROOFREADING.search(label[0]) and not is_qualified(rest.strip(_AROUND_NAME)):
         return False
-    if is_titled and (stands_apart or at in page.opening):
-        return len(rest.split()) <= 10 or bool(_NAME_END.search(rest))
+    if label["sure_author"] or label["sure_reviewer"]:
+        return not follows_a_word or (is_near and len(before) < 40)
+    if follows_a_word or (line.tag in ("li", *HEADINGS) and not is_near):
+        return False
+    if is_titled:
+        return is_near or not text_of(line).partition(page.pieces[at].text)[0][-2:-1].isalpha()
     if rest.lstrip().startswith(":"):
-        is_homonym = label[0] in ("كتب", "بواسطه", "مراجع", "المراجع", "المراجعه", "مراجعه")
-        return (
-            stands_apart and (at in page.opening or not is_homonym) and "مراجع" not in label[0][-5:]
-        )
-    if at not in page.opening or line.tag in HEADINGS or not stands_apart:
+        return is_near or label[0] not in _WRITES_OR_THROUGH
+    if not is_near or line.tag in HEADINGS:
         return False
     if label.end() == len(label.string):
-        return line_of(page.pieces[at + 1].element) is line or "طبي" in label[0]
-    return (
-        label[0] in ("by", "بواسطه", "كتب", "كتبت", "كتبه")
-        and line.tag != "li"
-        and (len(rest.split()) <= 4 or bool(re.search(r"\d{4}", rest)))
-    )
+        return True
+    # People's names seldom start with the article, where "بواسطة الحقن" does.
+    is_thing = rest.lstrip().startswith("ال")
+    return (label[0] in _WRITES_OR_THROUGH and not is_thing) or rest.split()[0] in ("فريق", "هيئة")
 
 
 def _name(text: str) -> str:
@@ -160,14 +171,14 @@ def _name(text: str) -> str:
     if dates := find_dates(text):
         text = _original(text, 0, dates[0].start)
     name = _NAME_END.split(text, maxsplit=1)[0].strip(_AROUND_NAME)
-    if name.isascii() and name[:1].islower() and " " in name:
+    if name.isascii() and name[:1].islower():
         name = name.removeprefix("the ") if name[4:5].isupper() else ""
     return name if _is_name(name) else ""
 
 
 def _is_name(name: str) -> bool:
     folded = fold(name)
-    is_sized = 2 < len(name) <= 80 and len(name.split()) <= 8 and any(map(str.isalpha, name))
+    is_sized = 2 < len(name) <= 80 and len(name.split()) <= 7 and any(map(str.isalpha, name))
     return is_sized and not _NOT_A_NAME.search(folded) and not _STARTS_WITH_TITLE.fullmatch(folded)
 
 

@@ -38,12 +38,12 @@ _LABEL = pattern(
     r"(?: (?:الأخيرة?|للصفحة|للمحتوى|الطبية|الصفحة))?|تحديث|محدث|حدث في|updated?|modified|reviewed"
     r"|revised|review date)"
     r"|(?P<published>(?:تاريخ|تم) (?:ال)?(?:نشر|إضافة|إنشاء)\w*|نشرت?|منشور|أضيف|التاريخ|published"
-    r"|posted|created|(?:publication|publish|release) date|^date))"
-    rf"(?:\W|في|بتاريخ|on|at|{_WEEKDAY}|\d\d?:\d\d|[صم]\b)*$"
+    r"|posted|created|date of publication|(?:publication|publish|release) date|^date))"
+    rf"(?:\W|في|بتاريخ|on|at|{_WEEKDAY}|\d\d?:\d\d|[صم]\b)*+$"
 )
 _NOT_THIS_PAGE = pattern(
-    r"©|copyright|حقوق|اطلع|الاطلاع|استرجع|accessed|retrieved|next review|المراجعة القادمة|اليوم\b"
-    r"|today|للموقع|site (?:last )?updated|cited"
+    r"©|copyright|حقوق|اطلع|الاطلاع|استرجع|accessed|retrieved|next review|المراجعة القادمة"
+    r"|تاريخ اليوم|today|للموقع|site (?:last )?updated|cited"
 )
 _YEAR = re.compile(r"(?:1[349]|20)\d\d")
 _BESIDE_DATE = pattern(rf"{_WEEKDAY}|[\W\d]|\b(?:في|هـ?|م|ص|الموافق|on|at|[ap]m|gmt|utc)\b")
@@ -62,12 +62,14 @@ def find_currency(page: Outline, language: str) -> Dates:
     latest = (datetime.date.today() + datetime.timedelta(days=2)).isoformat()
     found: dict[Kind, str] = {}
     for source in (_declared, _labelled, _marked, _in_opening):
-        for kind, date in source(page, day_first):
-            if _EARLIEST <= date <= latest:
-                found.setdefault(kind, date)
-        # A date with no label could be either, so it counts only where nothing better is known.
-        if len(found) == 2 or (found and source is not _declared):
+        if len(found) == 2:
             break
+        known = set(found.values())
+        for kind, date in source(page, day_first):
+            # A date without a label may be one that is known already, met again.
+            is_repeat = date in known and source is not _labelled
+            if _EARLIEST <= date <= latest and not is_repeat:
+                found.setdefault(kind, date)
     return Dates(found.get("published", ""), found.get("updated", ""))
 
 
@@ -86,24 +88,26 @@ def _declared(page: Outline, day_first: bool | None) -> Iterator[tuple[Kind, str
 def _labelled(page: Outline, day_first: bool | None) -> Iterator[tuple[Kind, str]]:
     for at in page.matching(_YEAR):
         # The label, and even the day, may be in a tag before the one with the year.
-        before = " ".join(page.folded[max(at - 3, 0) : at]).strip()
-        text = fold(f"{before} {page.folded[at]}")
+        before = " ".join(filter(None, page.folded[max(at - 3, 0) : at]))
+        text = f"{before} {page.folded[at]}".strip()
         for date in find_dates(text, day_first=day_first):
-            label = _LABEL.search(text[: date.start]) or _LABEL.search(
-                f"{page.folded[at - 1]} {text[len(before) : date.start]}".strip()
-            )
-            if date.end > len(before) and label and _is_about_page(page, at):
+            label = _LABEL.search(text[: date.start])
+            if not label or date.end <= len(before) or not _is_about_page(page, at):
+                continue
+            # As in "A study published in May 2019 found that".
+            around = f"{text[len(before) : label.start()]} {text[date.end :]}"
+            is_sentence = label["published"] and len(re.findall(r"[^\W\d]{2,}", around)) > 4
+            is_refused = _NOT_THIS_PAGE.search(text[max(label.start() - 12, 0) : date.start])
+            if not is_refused and (not is_sentence or _BYLINE.search(page.folded[at])):
                 yield "updated" if label["updated"] else "published", date.iso
 
 
 def _is_about_page(page: Outline, at: int) -> bool:
     element = page.pieces[at].element
     line = line_of(element)
-    text = fold(text_of(line)) if line.tag in ("p", "li") else page.folded[at]
     return not (
-        len(text) > 2 * SHORT
-        or _NOT_THIS_PAGE.search(text)
-        or page.is_within(element, "aside", "references")
+        page.is_within(element, "aside", "references")
+        or page.is_teaser(element)
         # A numbered list of sources has "Updated May 5, 2020" too.
         or (line.tag == "li" and line.getparent().tag == "ol")
     )
@@ -117,13 +121,22 @@ def _marked(page: Outline, day_first: bool | None) -> Iterator[tuple[Kind, str]]
         for element in [*page.tree.iter("time"), *page.marked["date"]][:40]
         if (date := read_date(_stated(element), day_first=day_first))
         and not page.is_elsewhere(element)
-        and not _is_teaser(page, element)
+        and not page.is_teaser(element)
     ]
     for element, date in dated:
         is_alone = len({date for _, date in dated}) == 1 and _is_in_article(element)
         if is_alone or opening.intersection(element.iter()):
-            is_update = has_role(element, "updated") and "publish" not in element.get("class", "")
-            yield "updated" if is_update else "published", date
+            yield _kind_of(element), date
+
+
+def _kind_of(element: HtmlElement) -> Kind:
+    if has_role(element, "updated"):
+        # WordPress gives both classes to a post that was never changed.
+        return "published" if "publish" in element.get("class", "") else "updated"
+    before = fold("".join(element.xpath("preceding::text()[normalize-space()][1]"))[-SHORT:])
+    own = re.split(r"\d", fold(text_of(element)))[0]
+    label = _LABEL.search(own) or _LABEL.search(before)
+    return "updated" if label and label["updated"] else "published"
 
 
 def _in_opening(page: Outline, day_first: bool | None) -> Iterator[tuple[Kind, str]]:
@@ -134,22 +147,13 @@ def _in_opening(page: Outline, day_first: bool | None) -> Iterator[tuple[Kind, s
             continue
         line = line_of(element)
         beside = _BESIDE_DATE.sub("", text[: dates[0].start] + text[dates[-1].end :])
-        is_apart = len(beside) < 4 or _BYLINE.search(text)
+        follows_name = re.fullmatch(r"(?:[^ ]+ ){0,3}[^ ]+ ?[,،-] ?", text[: dates[0].start])
+        is_apart = len(beside) < 4 or _BYLINE.search(text) or (follows_name and len(beside) < 20)
         is_prose = line.tag == "p" and len(text_of(line)) > SHORT
-        is_other = line.tag in HEADINGS - {"h5", "h6"} or _is_teaser(page, element)
+        is_other = line.tag in HEADINGS - {"h5", "h6"} or page.is_teaser(element)
+        is_other = is_other or bool(_NOT_THIS_PAGE.search(f"{page.folded[at - 1][-25:]} {text}"))
         if is_apart and not (is_prose or is_other) and not page.is_elsewhere(element):
-            yield "published", "" if _NOT_THIS_PAGE.search(text) else dates[0].iso
-
-
-def _is_teaser(page: Outline, element: HtmlElement) -> bool:
-    """Whether the nearest heading around it is a link to another page."""
-    for one in element.iterancestors():
-        headings = list(one.iter(*HEADINGS))
-        if page.headline in headings or one.tag == "body":
-            return False
-        if headings:
-            return bool(headings[0].xpath(".//a[@href] | ancestor::a[@href]"))
-    return False
+            yield "published", dates[0].iso
 
 
 def _is_in_article(element: HtmlElement) -> bool:

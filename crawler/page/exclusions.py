@@ -5,7 +5,8 @@ from urllib.parse import unquote, urlsplit
 
 from crawler.addresses import host_of, site_of
 from crawler.contract import Exclusion
-from crawler.page.outline import Outline, types_of
+from crawler.page.outline import Outline, pattern, types_of
+from crawler.page.title import site_names
 
 _SITES = {
     Exclusion.VIDEO: (
@@ -37,6 +38,7 @@ _SECTIONS = {
     Exclusion.NEWS: re.compile(r"news|akhbar|[أا]خبار|ال[أا]خبار"),
 }
 _FORUM_SOFTWARE = re.compile("vbulletin|phpbb|xenforo|discourse|mybb|invision", re.IGNORECASE)
+_NEWS_OUTLET = pattern(r"\b(?:news|نيوز|صحيفة|جريدة|أخبار|الإخبارية?|للأنباء|الأنباء)\b")
 _DOCUMENT = re.compile("pdf|epub|msword|officedocument|powerpoint|opendocument")
 # With less text than this, a page that has a player is there for the player.
 _CAPTION = 1000
@@ -81,6 +83,7 @@ def _by_meta_tags(page: Outline) -> set[Exclusion]:
         Exclusion.BOOK: kind.startswith("book")
         or page.meta.keys() & {"book:isbn", "citation_isbn"},
         Exclusion.VIDEO: kind.startswith(("video", "music")),
+        Exclusion.NEWS: any(map(_NEWS_OUTLET.search, site_names(page))),
         Exclusion.FORUM: _FORUM_SOFTWARE.search(page.meta.get("generator", "")),
     }
     return {reason for reason, sign in signs.items() if sign}

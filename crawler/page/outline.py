@@ -50,7 +50,13 @@ _BLOCKS = frozenset({
     "td", "th",
 })  # fmt: skip
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+PROFILE = re.compile(r"/(?:authors?|writers?|doctors?|experts?|team|profile)/", re.IGNORECASE)
 _UNSEEN = frozenset({"script", "style", "noscript", "template", "option", "textarea", "title"})
+_ORIGIN = r"(?P<origin>https?://[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63})*(?::[1-9]\d{0,3})?)"
+_STEP = r"(?:[\w-]|%[C-F][0-9A-F])(?:[\w.-]|%[0-9A-F]{2})*+"
+_QUERY = r"(?:\?[\w.=&-]+)?"
+_PLAIN_LINK = re.compile(rf"{_ORIGIN}?(?P<root>/)?{_STEP}(?:/{_STEP})*+/?{_QUERY}", re.ASCII)
+_PLAIN_BASE = re.compile(rf"{_ORIGIN}(?P<folder>/(?:{_STEP}/)*+)(?:{_STEP})?{_QUERY}", re.ASCII)
 _TEXT_NODES = etree.XPath("body//text()[normalize-space()]")
 _NAMES = etree.XPath("body//@class | body//@id")
 
@@ -141,7 +147,10 @@ class Outline:
     @cached_property
     def folded(self) -> list[str]:
         """Each short piece in the form for matching; "" for a long one."""
-        return [fold_short(text) if len(text) < SHORT else "" for text, _ in self.pieces]
+        return [
+            "" if len(text) >= SHORT else text.lower() if text.isascii() else fold_short(text)
+            for text, _ in self.pieces
+        ]
 
     @cached_property
     def links(self) -> list[Link]:
@@ -170,6 +179,16 @@ class Outline:
 
     def is_elsewhere(self, element: HtmlElement) -> bool:
         return self.is_within(element, "aside", "footer")
+
+    def is_teaser(self, element: HtmlElement) -> bool:
+        """Whether the nearest heading around it is a link to another page."""
+        for one in element.iterancestors():
+            if one in self._around_headline or one.tag == "body":
+                break
+            if (heading := next(one.iter(*HEADINGS), None)) is not None:
+                hrefs = heading.xpath(".//a/@href | ancestor::a/@href")
+                return any(not href.startswith("#") and not PROFILE.search(href) for href in hrefs)
+        return False
 
     @cached_property
     def _around_headline(self) -> dict[HtmlElement, str]:
@@ -209,6 +228,16 @@ class Outline:
 
 def resolve(base: str, href: str) -> str:
     """A link as a whole http(s) address, or ""."""
+    # Most links need no cleaning, and a page has hundreds: this saves a tenth of its whole cost.
+    if len(href) < 1000 and (plain := _PLAIN_LINK.fullmatch(href)):
+        if plain["origin"] and plain["root"]:
+            return href
+        if not plain["origin"] and len(base) < 1000 and (start := _PLAIN_BASE.fullmatch(base)):
+            return start["origin"] + ("" if plain["root"] else start["folder"]) + href
+    return resolve_in_full(base, href)
+
+
+def resolve_in_full(base: str, href: str) -> str:
     try:
         url = urljoin(base, href.strip())
         return clean_address(url) if url[:4].lower() == "http" and "://" in url[:8] else ""
@@ -242,7 +271,7 @@ def string_of(value: Any) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def fold_short(text: str) -> str:
-    return text.lower() if text.isascii() else fold(text)
+    return fold(text)
 
 
 def pattern(words: str) -> re.Pattern[str]:

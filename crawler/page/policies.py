@@ -63,14 +63,17 @@ _NOT_WORDS = re.compile(r"[\W_]+")
 
 
 def find_policy_links(page: Outline) -> tuple[list[PolicyLink], list[str]]:
-    """The policy links on a page, one for each kind, and links to pages that may state one."""
+    """The policy links on a page, one for each kind, and links to pages that may state one.
+
+    On a saved page of unknown address, a relative link is found but has "" for its address.
+    """
     found: dict[Policy, PolicyLink] = {}
     leads = []
     site = site_of(page.url)
     for link, name in _named_links(page):
         url = page.resolve(link.href)
         # "Privacy" under a captcha or a video player is that company's policy.
-        if not url or (site and site_of(url) != site):
+        if (page.base and not url) or (site and site_of(url) != site):
             continue
         kind = next((kind for kind, names in _NAMES.items() if names.fullmatch(name)), None)
         if kind is None:
@@ -100,7 +103,7 @@ def _named_links(page: Outline) -> Iterator[tuple[Link, str]]:
 
 
 def _words(text: str) -> str:
-    return _NOT_WORDS.sub(" ", fold_short(text)).strip()
+    return _NOT_WORDS.sub(" ", text.lower() if text.isascii() else fold_short(text)).strip()
 
 
 def _says_policy(name: str) -> bool:

@@ -1,6 +1,5 @@
 """One page from bytes to snapshot. It runs in a worker process and uses no network."""
 
-import re
 from typing import NamedTuple
 
 import py3langid
@@ -15,8 +14,9 @@ from crawler.page.currency import find_currency
 from crawler.page.outline import Outline, pattern
 from crawler.page.policies import find_policy_links
 from crawler.page.references import find_references
+from crawler.page.restoring import with_references
 from crawler.page.signals import find_signals
-from crawler.page.text import joined, main_lines, with_references
+from crawler.page.text import joined, main_lines
 from crawler.page.title import find_headline
 from crawler.page.view import View, make_view
 from language.messages import message
@@ -73,7 +73,7 @@ def not_a_page(content_type: str) -> Failure:
 def read_page(document: Document, wanted: Wanted) -> Reading:
     page = _outline(document)
     title, page.headline = find_headline(page)
-    lines = main_lines(page.tree)
+    lines = main_lines(page)
     heading, references = find_references(page)
     text, blocks = joined(with_references(lines, heading, references) if heading else lines)
     policy_links, leads = find_policy_links(page)
@@ -103,7 +103,7 @@ def read_page(document: Document, wanted: Wanted) -> Reading:
         canonical_url=_canonical(page),
         references=references,
         signals=find_signals(page, byline, dates, bool(references), policy_links),
-        policy_links=policy_links,
+        policy_links=[link for link in policy_links if link.url],
         signature=signature(text),
     )
     view = make_view(page) if wanted.view else None
@@ -112,9 +112,8 @@ def read_page(document: Document, wanted: Wanted) -> Reading:
 
 def language_of(text: str) -> str:
     # From the first half: Arabic pages end in English sources.
-    sample = text[:400] + text[max(len(text) // 3, 400) :][:400]
-    letters = re.findall(r"[^\W\d_]{2}", sample)
-    if len(letters) < 5:
+    sample = text[:200] + text[max(len(text) // 3, 200) :][:300]
+    if sum(map(str.isalpha, sample)) < 10:
         return ""
     language = py3langid.classify(sample)[0]
     return _DIALECTS.get(language, language)

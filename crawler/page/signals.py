@@ -3,9 +3,9 @@
 import re
 
 from crawler.contract import Policy, PolicyLink, Signals
-from crawler.page.bylines import Byline, has_title
+from crawler.page.bylines import Byline, is_qualified
 from crawler.page.currency import Dates
-from crawler.page.outline import Outline, listed, pattern
+from crawler.page.outline import PROFILE, Outline, listed, pattern
 
 _AD_NETWORKS = (
     "googlesyndication.com", "doubleclick.net", "googletag.defineslot", "google_ad_client",
@@ -22,7 +22,6 @@ _ASKS_OPINION = pattern(
 )
 _SEARCH_FIELD = re.compile(r"search|بحث|^(?:q|s|qt|query|keys|keywords?)$", re.IGNORECASE)
 _SEALS = ("honcode", "hon code", "healthonnet", "urac.org", "urac accredit", "pif tick", "piftick")
-_PROFILE = re.compile(r"/(?:authors?|writers?|doctors?|experts?|team|profile)/", re.IGNORECASE)
 
 
 def find_signals(
@@ -51,9 +50,9 @@ def _tells_of_author(page: Outline, author: str) -> bool:
     """A qualification, a biography or a link to one."""
     people = [one for work in page.works for one in listed(work.get("author"))] + page.things
     return (
-        has_title(author)
+        is_qualified(author)
         or bool(page.marked["biography"])
-        or any(link.text == author and _PROFILE.search(link.href) for link in page.links)
+        or any(link.text == author and PROFILE.search(link.href) for link in page.links)
         or any(
             isinstance(one, dict)
             and one.get("name") == author

@@ -53,13 +53,19 @@ def sheet(css: str, base: str, assets: Assets) -> str:
     if _MAY_LOAD.search(css):
         rules = tinycss2.parse_stylesheet(css, skip_comments=True, skip_whitespace=True)
         css = _safely(_rules, rules, base, assets)
+    return _for_view(css)
+
+
+def _for_view(css: str) -> str:
     # Links lose their address in the view, and with it the :link state.
     return _LINK_STATE.sub(":is(a)", css).replace("</", "<\\/")
 
 
 def read_sheet(body: bytes, url: str) -> tuple[str, Assets]:
+    """Always written out as whole rules, since it may be spliced into another sheet."""
     assets: Assets = {}
-    return sheet(tinycss2.bytes.decode_stylesheet_bytes(body)[0], url, assets), assets
+    rules, _ = tinycss2.parse_stylesheet_bytes(body, skip_comments=True, skip_whitespace=True)
+    return _for_view(_safely(_rules, rules, url, assets)), assets
 
 
 def declarations(css: str, base: str, assets: Assets) -> str:

@@ -1,32 +1,52 @@
 """The main text as one string, and the blocks in it."""
 
-import re
+import copy
 from collections.abc import Iterator
 from typing import Any
 
 import trafilatura
+from lxml import etree
 from lxml.html import HtmlElement
 
-from crawler.contract import Block, Reference
-from crawler.markup import tidy
-
-Line = tuple[Any, str]
+from crawler.contract import Block
+from crawler.markup import text_of, tidy
+from crawler.page.outline import SHORT, Outline
+from crawler.page.restoring import Line, with_lists
 
 _KINDS = {"head": "heading", "item": "item", "quote": "quote"}
 _CONTAINERS = frozenset({"p", "list", "table", "div", "body", "ab", *_KINDS})
-# The quick extractor stands if it finds this much. Below it, trafilatura's others get a say.
-_ENOUGH = 1000
+_NO_TEXT = ("style", "img", "link", "meta", "svg", "select", "input", "area", "template")
+_FORMATTING = ("font", "b", "i", "u", "em", "strong")
+_MENU_LINKS = 6
+_SHORTEST = 600
 
 
-def main_lines(tree: HtmlElement) -> list[Line]:
+def main_lines(page: Outline) -> list[Line]:
+    tree = _without_menus(page)
     lines = _extracted(tree, fast=True)
-    if sum(len(text) for _, text in lines) < _ENOUGH:
-        return _extracted(tree, fast=False)
-    return lines
+    # trafilatura's slower extractors get a say where its first missed much of the page's prose.
+    prose = sum(len(piece.text) for piece in page.pieces if len(piece.text) >= SHORT)
+    if sum(len(text) for _, text in lines) < max(0.9 * prose, _SHORTEST):
+        lines = _extracted(tree, fast=False)
+    return with_lists(lines, page)
+
+
+def _without_menus(page: Outline) -> HtmlElement:
+    """A lighter copy of the tree. Most of a page's tags, and so of the time, are its menus."""
+    tree = copy.copy(page.tree)
+    etree.strip_elements(tree, *_NO_TEXT, with_tail=False)
+    etree.strip_tags(tree, *_FORMATTING)
+    for block in list(tree.iter("ul", "table")):
+        links = list(block.iter("a"))
+        if len(links) < _MENU_LINKS or next(block.iterancestors("article"), None) is not None:
+            continue
+        if sum(len(text_of(link)) + 1 for link in links) >= 0.9 * len(text_of(block)):
+            block.clear(keep_tail=True)
+    return tree
 
 
 def _extracted(tree: HtmlElement, *, fast: bool) -> list[Line]:
-    # Asking for XML only skips the library's own flattening. It works on a copy of the tree.
+    # Asking for XML only skips the library's own flattening.
     found: Any = trafilatura.bare_extraction(
         tree, fast=fast, include_comments=False, output_format="xml"
     )
@@ -54,20 +74,6 @@ def _lines(element: Any, kind: str) -> Iterator[Line]:
         run.append(child.tail or "")
     if text := tidy("".join(run)):
         yield kind, text
-
-
-def with_references(lines: list[Line], heading: str, references: list[Reference]) -> list[Line]:
-    """Put back the sources that the extractor took for a menu: reviewers score them."""
-    present = _letters(" ".join(text for _, text in lines))
-    missing = [one.text for one in references if _letters(one.text)[:60] not in present]
-    if not missing:
-        return lines
-    is_headed = not heading or any(text == heading for _, text in lines)
-    return lines + [("heading", heading)] * (not is_headed) + [("item", text) for text in missing]
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W+", "", text)
 
 
 def joined(lines: list[Line]) -> tuple[str, list[Block]]:

@@ -16,7 +16,7 @@ def find_headline(page: Outline) -> tuple[str, HtmlElement | None]:
     """The title, and the element that shows it if there is one."""
     sites = site_names(page)
     declared = _declared(page, sites)
-    hints = [_words(title) for title in declared]
+    hints = [_words(title) for title in declared + title_parts(page)[:1]]
 
     def likeness(heading: HtmlElement) -> float:
         words = _words(text_of(heading))
@@ -51,6 +51,10 @@ def site_names(page: Outline) -> set[str]:
         if isinstance(publisher := work.get("publisher"), dict):
             names.append(string_of(publisher.get("name")))
     return {fold(name) for name in names if name}
+
+
+def title_parts(page: Outline) -> list[str]:
+    return _SEPARATOR.split(tidy(page.tree.findtext(".//title") or "")[:_LONGEST])
 
 
 def _declared(page: Outline, sites: set[str]) -> list[str]:

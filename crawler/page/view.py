@@ -37,6 +37,7 @@ _CLEANER = nh3.Cleaner(
     attributes={
         "*": _LAYOUT,
         **dict.fromkeys(_SVG, _SVG_ATTRIBUTES),
+        "a": {"name"},
         "use": {"href"},
         "img": {"src", "alt", "hspace", "vspace"},
         "input": {"type", "value", "placeholder", "checked"},
@@ -61,7 +62,7 @@ _WITHOUT_SCRIPTS = (
     ".wow,.elementor-invisible,.lazyload,.lazy{visibility:visible!important;opacity:1!important}"
 )
 _DEFAULTS = (
-    "@layer miyar{a[title]{color:#00e;text-decoration:underline}"
+    "@layer miyar{a:not([name]){color:#00e;text-decoration:underline}"
     ".miyar-embedded{display:inline-grid;place-items:center;max-width:100%;overflow:hidden;"
     "background:#eee;color:#555;font:13px sans-serif}}"
 )
@@ -85,13 +86,15 @@ def make_view(page: Outline) -> View:
     sheets = "".join(_sheet(page, one, assets) for one in page.tree.iter("link", "style"))
     for image in page.tree.iter("img", "amp-img"):
         image.tag = "img"
-        image.set("src", styles.slot(assets, "image", page.base, _source(image)))
+        image.set("src", styles.slot(assets, "image", page.base, _source(image).lstrip("# ")))
     for styled in _STYLED(page.tree):
         _restyle(styled, page.base, assets)
     for embedded in list(page.tree.iter("iframe", "video", "audio", "embed", "object")):
         _stand_in(embedded)
     for link in page.links:
-        link.element.set("title", link.href[:300])
+        # A reviewer can still see where a cited link leads.
+        if link.href.startswith("http"):
+            link.element.set("title", link.href[:300])
     for use in page.tree.iter("use"):
         use.set("href", use.get("href") or use.get("xlink:href", ""))
     body = page.tree.find("body")

@@ -84,7 +84,7 @@ def _engine(tree: HtmlElement, url: str, title: str) -> Engine:
     google = "//*[@id='rso' or @id='rcnt' or @id='search' and ancestor::*[@id='center_col']]"
     if tree.xpath(f"{google} | //form[@id='captcha-form']") or re.search(r" - .*Google", title):
         return "google"
-    raise Refused("This is not a result page of Google or Bing.")
+    raise Refused("This is not a result page of Google or Bing, nor a provider's JSON reply.")
 
 
 def _links(tree: HtmlElement, engine: Engine) -> list[tuple[str, str]]:

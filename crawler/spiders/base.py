@@ -26,8 +26,6 @@ SETTINGS = {
     # Lanes bound the memory instead, and a page holds its response while its images load.
     "RESPONSE_MAX_ACTIVE_SIZE": 0,
     "DOWNLOADER_STATS": False,
-    "LOG_LEVEL": "WARNING",
-    "LOG_INSTALL_ROOT_HANDLER": True,
 }
 
 

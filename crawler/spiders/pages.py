@@ -28,6 +28,10 @@ from language.messages import Refused, message
 
 LANES = 24
 MAX_REDIRECTS = 10
+_UNUSED = [
+    f"scrapy.downloadermiddlewares.{name}Middleware"
+    for name in ("offsite.Offsite", "httpauth.HttpAuth", "jsonvalidation.JsonValidation")
+]
 
 
 class Visit(NamedTuple):
@@ -46,7 +50,7 @@ def settings(options: Options) -> dict[str, Any]:
     return {
         "MIYAR_GUARD": (options.allow, options.only_hosts),
         "TWISTED_DNS_RESOLVER": GuardedResolver,
-        "DOWNLOADER_MIDDLEWARES": {Manners: 10},
+        "DOWNLOADER_MIDDLEWARES": {Manners: 10} | dict.fromkeys(_UNUSED),
         # A proxy would look names up itself, out of the guard's sight.
         "HTTPPROXY_ENABLED": False,
         "ROBOTSTXT_OBEY": True,

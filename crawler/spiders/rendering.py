@@ -7,8 +7,8 @@ downloader, and so meets the same guard, robots.txt and limits as any other.
 import asyncio
 import contextlib
 import functools
-import logging
 import shutil
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -47,7 +47,6 @@ _DOCUMENT = """limit => {
 }"""
 
 Download = Callable[[Request], Awaitable[Response]]
-logger = logging.getLogger(__name__)
 
 
 class Renderer:
@@ -60,25 +59,25 @@ class Renderer:
     async def render(self, document: Document) -> Document:
         from playwright.async_api import Error
 
-        async with self._tabs:
-            context = await self._browser.new_context(
-                user_agent=USER_AGENT,
-                locale=self._options.language or None,
-                service_workers="block",
-                accept_downloads=False,
-            )
-            try:
+        try:
+            async with self._tabs, await self._new_context() as context:
                 html = await asyncio.wait_for(self._run(context, document), self._options.timeout)
-            except TimeoutError:
-                raise timed_out(self._options.timeout) from None
-            except Error:
-                cause = message("Chromium could not render the page.")
-                raise Failure(Outcome.UNREADABLE, cause) from None
-            finally:
-                await context.close()
+        except TimeoutError:
+            raise timed_out(self._options.timeout) from None
+        except Error:
+            cause = message("Chromium could not render the page.")
+            raise Failure(Outcome.UNREADABLE, cause) from None
         if len(body := str(html).encode(errors="replace")) > self._options.max_bytes:
             raise too_large(self._options.max_bytes)
         return Document(body, _HTML, document.url)
+
+    async def _new_context(self) -> Any:
+        return await self._browser.new_context(
+            user_agent=USER_AGENT,
+            locale=self._options.language or None,
+            service_workers="block",
+            accept_downloads=False,
+        )
 
     async def _run(self, context: Any, document: Document) -> str:
         from playwright.async_api import TimeoutError as StillBusy
@@ -147,7 +146,7 @@ async def rendering(download: Download, options: Options) -> AsyncIterator[Rende
         try:
             browser = await launch(chromium_sandbox=True)
         except Error:
-            logger.critical("Chromium's sandbox cannot start here, so pages render without it.")
+            print("Chromium's sandbox cannot start here. Rendering without it.", file=sys.stderr)
             browser = await launch(chromium_sandbox=False)
         try:
             yield Renderer(browser, download, options)

@@ -151,7 +151,7 @@ def test_a_zip_reports_each_file_and_skips_what_browsers_save_beside_a_page():
 
     assert (files[0].name, files[0].page.status) == ("all.zip/ضغط.html", "ok")
     assert [str(file.problem) for file in files[1:]] == [
-        "This is not a result page of Google or Bing.",
+        "This is not a result page of Google or Bing, nor a provider's JSON reply.",
         "A result file may have 20 MB at most.",
         "This is a zip file inside a zip file. Upload it by itself.",
     ]
