@@ -26,6 +26,8 @@ _SETTINGS = {
     "RETRY_ENABLED": False,
     "REDIRECT_ENABLED": False,
     "METAREFRESH_ENABLED": False,
+    # On a connection that the provider has dropped, a POST fails and a GET is sent twice.
+    "CONNECTION_KEEPALIVE_TIMEOUT": 0,
     "DOWNLOAD_MAXSIZE": 20_000_000,
     # SerpApi's key is in the address, and Scrapy logs addresses.
     "LOG_ENABLED": False,

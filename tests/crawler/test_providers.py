@@ -222,6 +222,13 @@ def test_dataforseo_is_asked_in_its_own_terms_and_billed_failures_are_retried_on
     assert [len(asked[term]) for term in ("engine fault", "invalid", "done")] == [2, 1, 0]
 
 
+def test_no_connection_to_a_provider_is_used_twice():
+    with Site(DataForSeo().routes()) as site:
+        run_searches("dataforseo", site, [search(1, "ضغط")])
+
+    assert site.asked[0].headers["Connection"] == "close"
+
+
 def test_an_empty_dataforseo_account_is_told_from_inside_http_200():
     with Site(DataForSeo().routes()) as site:
         [result] = run_searches("dataforseo", site, [search(1, "no money")])
