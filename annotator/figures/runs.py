@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotator.figures.drawing import AMBER, BLUE, INK, MUTED, RED, TEAL, WASH
+from annotator.figures.drawing import AMBER, BLUE, INK, LINE, MUTED, RED, TEAL, WASH
 from training.contract import Bin, Estimate, GridCell, Point
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _setting_name(key: str) -> str:
 
 
 def _legend(figure: "Figure") -> None:
-    figure.legend(loc="outside upper center", ncols=3)
+    figure.legend(loc="outside upper center", ncols=3, frameon=True, edgecolor=LINE)
 
 
 def _heat_map(
@@ -118,7 +118,7 @@ def _heat_map(
     mesh = axes.pcolormesh(values, cmap=shades, vmin=floor, edgecolors="white", linewidth=2)
     for (row, column), value in np.ndenumerate(values):
         if not np.isnan(value):
-            depth = mesh.norm(value)
+            depth = float(np.asarray(mesh.norm(value)))
             colour = "white" if (1 - depth if low_is_dark else depth) > 0.6 else INK
             text = pattern.format(value)
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)

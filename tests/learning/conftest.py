@@ -12,7 +12,7 @@ def encoder(tmp_path_factory):
     return tiny.tiny_encoder(tmp_path_factory.mktemp("tiny-encoder"))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def trainer():
     child = WarmChild()
     yield child

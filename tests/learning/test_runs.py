@@ -67,6 +67,16 @@ def test_too_little_to_learn_from_closes_the_round_and_says_what_is_needed(
         runs.retrain(by=lead, study=study)
 
 
+def test_what_is_needed_tells_no_label_to_a_lead_who_must_stay_blind(study, client):
+    helpers.close_round(study, high=2, low=20)
+    client.force_login(helpers.lead_who_owes_reviews(study)[0])
+
+    page = client.get(reverse("runs", args=[study.pk])).text
+
+    assert "Training needs more labelled pages." in page
+    assert "“high”" not in page
+
+
 def test_retraining_twice_does_not_queue_a_set_up_twice(study, lead, reviewers):
     with pytest.raises(Refused, match="Close a round first"):
         runs.retrain(by=lead, study=study)
@@ -94,6 +104,8 @@ def test_heavy_recipes_state_their_time_on_a_cpu_and_go_to_a_gpu_worker_if_any(s
     started = runs.retrain(by=lead, study=study)
 
     assert {str(run): run.job.queue for run in started} == {"pca": "train", "base": "gpu"}
+    helpers.choose(study, "base", device="cpu")
+    assert runs.retrain(by=lead, study=study)[0].job.queue == "train"
 
 
 def test_a_run_cancelled_while_saving_leaves_nothing_and_can_be_tried_again(

@@ -6,7 +6,7 @@ import charset_normalizer
 from django.core.exceptions import PermissionDenied
 from django.core.management.base import CommandParser
 
-from annotator.management.learning import StudyCommand
+from annotator.management.study_command import StudyCommand
 from annotator.models.accounts import User
 from annotator.models.studies import Study
 from annotator.services.learning import assessments

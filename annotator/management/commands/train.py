@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotator.management.learning import StudyCommand
+from annotator.management.study_command import StudyCommand
 from annotator.models.runs import Run
 from annotator.services.learning import results, runs
 from language.messages import Refused

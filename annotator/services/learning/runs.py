@@ -9,11 +9,11 @@ from annotator import access
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetVersion
 from annotator.models.jobs import Job, Queue
-from annotator.models.runs import Run
+from annotator.models.runs import Plan, Run
 from annotator.models.studies import Study
 from annotator.services import history, jobs
-from annotator.services.learning import examples, plans
-from language.messages import Refused, message
+from annotator.services.learning import examples, plans, results
+from language.messages import Message, Refused, message
 from training.contract import RECIPES, Setup, expected_pretraining_seconds, expected_seconds
 
 
@@ -25,14 +25,13 @@ def start_for(*, by: User, version: DatasetVersion) -> list[Run]:
     return _start(by, version, plans.setups(plan))
 
 
-@transaction.atomic
 def retrain(*, by: User, study: Study, pairs: Sequence[tuple[str, str]] = ()) -> list[Run]:
     """Train these pairs of recipe and augmentation, or the study's own, on the latest dataset."""
     access.require_lead(by, study)
-    plan, version = plans.locked(study), latest_version(study)
+    plan, version = plans.of(study), latest_version(study)
     if not version:
         raise Refused("There is no dataset to train on yet. Close a round first.")
-    if lacking := examples.what_is_lacking(version, plan.common.folds):
+    if lacking := what_is_lacking(by, version, plan):
         raise Refused.because(lacking)
     wanted = [plans.setup_for(plan, *pair) for pair in pairs or plan.pairs]
     if not wanted:
@@ -40,13 +39,27 @@ def retrain(*, by: User, study: Study, pairs: Sequence[tuple[str, str]] = ()) ->
     # One of the study's own that has become unusable fails alone, as it does after a round.
     for setup in wanted if pairs else []:
         plans.check(plan, setup)
+    return _start_again(by, version, wanted)
+
+
+@transaction.atomic
+def _start_again(by: User, version: DatasetVersion, wanted: Sequence[Setup]) -> list[Run]:
+    plans.locked(version.study)
     under_way = [run.setup for run in version.runs.filter(job__state__in=Job.ACTIVE)]
     started = _start(by, version, [setup for setup in wanted if setup not in under_way])
     if not started:
         raise Refused("These set-ups are already being trained.")
     what = message("Retrained on dataset version %(number)s.", number=version.number)
-    history.record(study, by, what)
+    history.record(version.study, by, what)
     return started
+
+
+def what_is_lacking(user: User, version: DatasetVersion, plan: Plan) -> Message | None:
+    """The reason tells how the pages are labelled, so a lead who must stay blind gets less."""
+    lacking = examples.what_is_lacking(version, plan.common.folds)
+    if lacking and not results.reveal(user, version):
+        return message("Training needs more labelled pages.")
+    return lacking
 
 
 def latest_version(study: Study) -> DatasetVersion | None:
@@ -71,8 +84,13 @@ def queue_for_heavy_work() -> Queue:
     return Queue.GPU if jobs.has_worker(Queue.GPU) else Queue.TRAIN
 
 
+def queue_for(setup: Setup) -> Queue:
+    wants_gpu = RECIPES[setup.recipe].heavy and setup.device != "cpu"
+    return queue_for_heavy_work() if wants_gpu else Queue.TRAIN
+
+
 def _start(by: User, version: DatasetVersion, setups: Sequence[Setup]) -> list[Run]:
-    seconds, heavy_queue, started = timer(version), queue_for_heavy_work(), []
+    seconds, started = timer(version), []
     for setup in sorted(setups, key=seconds):
         run = Run(
             study=version.study, version=version, setup=setup, expected_seconds=seconds(setup)
@@ -82,7 +100,7 @@ def _start(by: User, version: DatasetVersion, setups: Sequence[Setup]) -> list[R
             study=version.study,
             kind="train",
             title=message("Train %(name)s", name=str(run)),
-            queue=heavy_queue if RECIPES[setup.recipe].heavy else Queue.TRAIN,
+            queue=queue_for(setup),
         )
         run.save()
         started.append(run)

@@ -11,6 +11,9 @@ from annotator.services import history
 from annotator.services.learning import plans
 from language.messages import Refused, message
 
+# Of two that are equally good, the quicker.
+BEST_FIRST = ["-merit", "expected_seconds", "-pk"]
+
 
 def in_service(study: Study) -> Run | None:
     """The pinned run, or else the best MCC on the latest dataset version that has a model."""
@@ -55,4 +58,4 @@ def _set_pin(study: Study, run: Run | None) -> None:
 
 def _best_first(study: Study) -> QuerySet[Run]:
     trained = study.runs.exclude(trained_at=None).select_related("version")
-    return trained.order_by("-version__number", "-merit", "-pk")
+    return trained.order_by("-version__number", *BEST_FIRST)

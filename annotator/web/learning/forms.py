@@ -35,10 +35,10 @@ def _described(choices: Mapping[str, Choice]) -> Any:
 class NameField(forms.CharField):
     """A model's name or a server's address, which reads from left to right in any language."""
 
-    def __init__(self, *, suggestions: str | None = None, **options: Any) -> None:
+    def __init__(self, *, suggestions: str = "", required: bool = False, **options: Any) -> None:
         attributes = {"dir": "ltr", "spellcheck": "false"}
         widget = forms.TextInput(attributes | ({"list": suggestions} if suggestions else {}))
-        super().__init__(max_length=500, widget=widget, **{"required": False} | options)
+        super().__init__(max_length=500, widget=widget, required=required, **options)
 
     def to_python(self, value: Any) -> str | None:
         return super().to_python(without_direction_marks(value or ""))

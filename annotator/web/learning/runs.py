@@ -12,7 +12,7 @@ from annotator.models.datasets import DatasetVersion
 from annotator.models.jobs import Queue
 from annotator.models.runs import Run, RunReport
 from annotator.models.studies import Study
-from annotator.services.learning import examples, plans, results, runs, serving
+from annotator.services.learning import plans, results, runs, serving
 from annotator.web.http import Request
 from training.contract import METRICS, RECIPES, Estimate
 
@@ -26,7 +26,7 @@ def index(request: Request, study_id: int) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "versions": versions}
     if versions:
         version = _chosen(request, "version", versions)
-        context |= _retraining(study, versions[0]) | _in_service(study)
+        context |= _retraining(request, study, versions[0]) | _in_service(study)
         context |= _runs(request, version) | {"version": version}
     return render(request, "learning/runs.html", context)
 
@@ -47,13 +47,12 @@ def _chosen(request: Request, name: str, rows: Sequence[Any]) -> Any:
     return next((row for row in rows if str(row.pk) == request.GET.get(name)), rows[0])
 
 
-def _retraining(study: Study, latest: DatasetVersion) -> dict[str, Any]:
+def _retraining(request: Request, study: Study, latest: DatasetVersion) -> dict[str, Any]:
     plan = plans.of(study)
-    setups, has_gpu = plans.setups(plan), runs.queue_for_heavy_work() == Queue.GPU
-    on_cpu = [setup for setup in setups if not (has_gpu and RECIPES[setup.recipe].heavy)]
+    on_cpu = [setup for setup in plans.setups(plan) if runs.queue_for(setup) != Queue.GPU]
     has_runs = latest.runs.exists()
     return {
-        "lacking": None if has_runs else examples.what_is_lacking(latest, plan.common.folds),
+        "lacking": None if has_runs else runs.what_is_lacking(request.user, latest, plan),
         "seconds": sum(map(runs.timer(latest), on_cpu)),
         "is_heavy": any(RECIPES[setup.recipe].heavy for setup in on_cpu),
     }
@@ -69,10 +68,10 @@ def _in_service(study: Study) -> dict[str, Any]:
 
 
 def _runs(request: Request, version: DatasetVersion) -> dict[str, Any]:
-    every = list(version.runs.select_related("job").defer("job__log").order_by("pk"))
+    every = list(version.runs.select_related("job").defer("job__log").order_by(*serving.BEST_FIRST))
     # A run that stopped is of no interest once its set-up has been started again.
-    last_of_each = {run.setup: run for run in every}.values()
-    trained = sorted((r for r in every if r.trained_at), key=lambda r: (-(r.merit or 0), -r.pk))
+    last_of_each = {run.setup: run for run in sorted(every, key=lambda run: run.pk)}.values()
+    trained = [run for run in every if run.trained_at]
     context: dict[str, Any] = {
         "unfinished": [r for r in last_of_each if r.job.is_active or not r.trained_at],
         "is_withheld": bool(trained) and not results.reveal(request.user, version),

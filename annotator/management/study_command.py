@@ -1,4 +1,4 @@
-"""What `train` and `assess` share: naming a study and a user, and waiting for a job."""
+"""What commands on a study share: naming a study and a user, and waiting for a job."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ from annotator.models.accounts import User
 from annotator.models.jobs import Job
 from annotator.models.studies import Study
 from annotator.services import attempts, jobs
-from annotator.services.learning.handlers import HANDLERS
+from annotator.tasks import HANDLERS
 from language.messages import Refused
 from language.normalise import fold
 
