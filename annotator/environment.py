@@ -22,6 +22,13 @@ def flag(name: str) -> bool:
     return value in {"1", "true"}
 
 
+def seconds(name: str, default: float) -> float:
+    value = os.environ.get(name) or str(default)
+    if not value.replace(".", "", 1).isdecimal():
+        raise stop(name, "must be a number of seconds, such as 0.5.")
+    return float(value)
+
+
 def words(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
 

@@ -8,6 +8,7 @@ from annotator import environment
 MIYAR_HOME = environment.private_folder("MIYAR_HOME", "~/.miyar")
 MIYAR_CRAWL_ALLOW = environment.words("MIYAR_CRAWL_ALLOW")
 MIYAR_CRAWL_ONLY = environment.words("MIYAR_CRAWL_ONLY")
+MIYAR_CRAWL_DELAY = environment.seconds("MIYAR_CRAWL_DELAY", 1.0)
 
 DEBUG = environment.flag("MIYAR_DEBUG")
 SECRET_KEY = environment.secret("MIYAR_SECRET_KEY", kept_in=MIYAR_HOME / "secret-key")

@@ -16,6 +16,20 @@ def shared():
     return folder
 
 
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="only tests that use a database")
+
+
+def pytest_collection_modifyitems(config, items):
+    def uses_database(item):
+        fixtures = {"db", "transactional_db", "live_server", "server"}
+        return item.get_closest_marker("django_db") or fixtures & set(item.fixturenames)
+
+    if config.getoption("--database-only"):
+        config.hook.pytest_deselected(items=[item for item in items if not uses_database(item)])
+        items[:] = filter(uses_database, items)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
@@ -49,3 +63,12 @@ def admin(db):
     from tests import factories
 
     return factories.make_user("Admin", is_admin=True)
+
+
+@pytest.fixture
+def server(tmp_path):
+    """The real `miyar serve`, with its workers, on a database of its own."""
+    from tests.serving import Server
+
+    with Server(tmp_path / "home") as server:
+        yield server

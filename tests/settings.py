@@ -9,6 +9,7 @@ atexit.register(shutil.rmtree, os.environ["MIYAR_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("MIYAR_TEST_DATABASE_URL", "")
 os.environ["CELERY_BROKER_URL"] = "memory://"
 os.environ["MIYAR_CRAWL_ALLOW"] = os.environ["MIYAR_CRAWL_ONLY"] = "127.0.0.1"
+os.environ["MIYAR_CRAWL_DELAY"] = "0"
 # Playwright runs an event loop in the thread that also reads the database.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 

@@ -31,7 +31,8 @@ def render(draw: Draw, *, size: tuple[float, float], extension: str) -> bytes:
     with _lock, rc_context(_style()):
         figure = Figure(figsize=size, layout="constrained")
         draw(figure)
-        figure.savefig(picture, format=extension, dpi=200)
+        undated = {"Date": None} if extension == "svg" else {}
+        figure.savefig(picture, format=extension, dpi=200, metadata=undated)
     return picture.getvalue()
 
 
@@ -43,6 +44,8 @@ def _style() -> Any:
     return {
         "font.family": ["IBM Plex Sans Arabic", "DejaVu Sans"],
         "font.size": 10,
+        # With no date and no random ids, the same values always give the same file.
+        "svg.hashsalt": "miyar",
         # A dollar sign in someone's term or title stays a dollar sign.
         "text.parse_math": False,
         "text.color": INK,

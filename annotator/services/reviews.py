@@ -120,17 +120,20 @@ def _add_revision(by: User, assignment: Assignment, work: Work) -> None:
     round_, page, earlier = assignment.round, _current_page(assignment), assignment.review
     if earlier and round_.is_practice:
         raise Refused("A practice review cannot be changed once you have its feedback.")
+    is_blind = not Sighting.objects.filter(user=by, page=page.page_id).exists()
+    if not (is_blind or earlier or round_.is_practice):
+        raise Refused("You have seen other answers for this page, so you cannot review it.")
     assignment.review = Review.objects.create(
         assignment=assignment,
         revision=earlier.revision + 1 if earlier else 1,
         answers=work.answers,
         highlights=work.highlights,
         note=work.note,
-        is_blind=not Sighting.objects.filter(user=by, page=page.page_id).exists(),
+        is_blind=is_blind,
     )
     assignment.state, assignment.flag = Assignment.State.DONE, ""
     changed = ["review", "state", "flag"]
-    if assignment.review.is_blind:
+    if is_blind:
         assignment.blind_review = assignment.review
         changed.append("blind_review")
     assignment.save(update_fields=changed)

@@ -56,7 +56,7 @@ class NewStudyForm(StudyForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         published = {"terms": "\n".join(studies.PUBLISHED_TERMS), "rubric": presets.DEFAULT}
-        super().__init__(*args, initial=published, **options)
+        super().__init__(*args, instance=Study(), initial=published, **options)
         rubrics = presets.built_in_rubrics()
         self.fields["rubric"].choices = [(r.name, words(r.title)) for r in rubrics]  # type: ignore[attr-defined]
 
