@@ -24,7 +24,10 @@ _REMEMBERED = 30_000_000
 _IMAGE_TYPE = re.compile(r"image/[a-z0-9.+-]+")
 _CLASS_OR_ID = re.compile(r"[.#]([\w-]+)(?![\w\\-])")
 
-Source = Callable[[str], Awaitable[Document | None]]
+
+class Source(NamedTuple):
+    may_have: Callable[[str], bool]
+    get: Callable[[str], Awaitable[Document | None]]
 
 
 class Stored(NamedTuple):
@@ -74,6 +77,7 @@ class Embedder:
                 found[key] = stored.text
                 assets.update({k: one for k, one in stored.assets.items() if k not in assets})
 
+        keys = [key for key in keys if self._source.may_have(assets[key].url)]
         for first in range(0, len(keys), _AT_ONCE):
             if sum(map(len, found.values())) < MAX_EMBEDDED:
                 await asyncio.gather(*map(load, keys[first : first + _AT_ONCE]))
@@ -86,7 +90,7 @@ class Embedder:
         return self._known[name]
 
     async def _store(self, asset: Asset) -> Stored | None:
-        stored = await self._convert(asset, await self._source(asset.url))
+        stored = await self._convert(asset, await self._source.get(asset.url))
         name = (asset.kind, asset.url)
         if name in self._known and name not in self._sizes:
             # A miss takes room too, or a long job would remember every one.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from child.events import Emit
 from crawler.contract import Fetched, Options, Outcome, SavedFile, SavedJob
-from crawler.embedding import Embedder
+from crawler.embedding import Embedder, Source
 from crawler.lanes import Reporter, in_lanes
 from crawler.markup import Document, unpack
 from crawler.outcomes import Failure, too_large
@@ -48,7 +48,8 @@ async def _snapshot(file: SavedFile, options: Options, workers: Workers) -> Fetc
     async def part(address: str) -> Document | None:
         return parts.get(address)
 
-    embedder = Embedder(part, workers, options.timeout) if parts and options.assets else None
+    source = Source(parts.__contains__, part)
+    embedder = Embedder(source, workers, options.timeout) if parts and options.assets else None
     snapshot = await completed(reading, Document(data), embedder)
     if parts:
         snapshot = replace(snapshot, content_type="multipart/related")

@@ -13,7 +13,7 @@ from scrapy.http import Response
 from child.events import Emit
 from crawler.addresses import clean_address, host_of, site_of
 from crawler.contract import Fetched, FetchJob, Options, Outcome, Target
-from crawler.embedding import MAX_ASSET, Embedder
+from crawler.embedding import MAX_ASSET, Embedder, Source
 from crawler.guard import Guard, private
 from crawler.lanes import Reporter, in_lanes
 from crawler.markup import Document
@@ -28,6 +28,8 @@ from language.messages import Refused, message
 
 LANES = 24
 MAX_REDIRECTS = 10
+HOPELESS = 50
+"""A host that has refused this many styles and images, and served none, is asked for no more."""
 _UNUSED = [
     f"scrapy.downloadermiddlewares.{name}Middleware"
     for name in ("offsite.Offsite", "httpauth.HttpAuth", "jsonvalidation.JsonValidation")
@@ -88,9 +90,12 @@ class PageSpider(JobSpider):
     async def work(self) -> None:
         options = self.job.options
         self._guard = Guard(options.allow, options.only_hosts)
+        self._misses: Counter[str] = Counter()
+        self._serving: set[str] = set()
         self._embedder = None
         if options.assets:
-            self._embedder = Embedder(self._asset, self.workers, 2 * options.timeout)
+            source = Source(self._may_have, self._asset)
+            self._embedder = Embedder(source, self.workers, 2 * options.timeout)
         browser = rendering(self.download, options) if options.render else contextlib.nullcontext()
         async with browser as self._renderer:
             await self.visit_all()
@@ -133,15 +138,22 @@ class PageSpider(JobSpider):
             host = host_of(visited[-1] if visited else request.url)
             raise _failure(error, host, self.job.options) from None
 
+    def _may_have(self, url: str) -> bool:
+        host = host_of(url)
+        is_hopeless = self._misses[host] >= HOPELESS and host not in self._serving
+        return url.startswith("http") and self._guard.lists(host) and not is_hopeless
+
     async def _asset(self, url: str) -> Document | None:
-        if not url.startswith("http") or not self._guard.lists(host_of(url)):
+        if not self._may_have(url):
             return None
-        try:
-            meta = {"download_maxsize": MAX_ASSET, "dont_retry": True}
+        meta = {"download_maxsize": MAX_ASSET, "dont_retry": True}
+        with contextlib.suppress(Exception):
             response = await self.download(Request(url, headers={"Accept": "*/*"}, meta=meta))
-        except Exception:
-            return None
-        return _document(response) if response.status == 200 else None
+            if response.status == 200:
+                self._serving.add(host_of(url))
+                return _document(response)
+        self._misses[host_of(url)] += 1
+        return None
 
 
 class FetchSpider(PageSpider):

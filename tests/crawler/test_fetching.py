@@ -208,6 +208,13 @@ def test_a_name_is_refused_for_its_private_address_unless_allowed():
         assert fetch(urls, allow=["127.0.0.0/8"], only_hosts=["localhost"])["page"].snapshot
 
 
+def test_a_host_that_serves_no_images_is_left_in_peace():
+    with Site({"/": article("".join(f'<img src="/{n}">' for n in range(80)))}) as site:
+        assert fetch({"page": site.url})["page"].snapshot
+
+    assert 50 <= len(site.asked) <= 60
+
+
 def test_a_slow_reader_holds_the_crawler_back_and_one_site_gets_few_requests_at_once():
     lock, busy, peaks = threading.Lock(), [], []
 
