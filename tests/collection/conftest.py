@@ -13,3 +13,8 @@ def site():
 def as_lead(client, lead):
     client.force_login(lead)
     return client
+
+
+@pytest.fixture(autouse=True)
+def own_files(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "files"

@@ -10,7 +10,6 @@ from annotator.models.pages import Page
 from annotator.models.studies import Study
 from annotator.services.collection import fetching, texts
 from annotator.tables.cells import HEADINGS, excerpt, name_key, trimmed
-from annotator.tables.formats import ENCODINGS
 from crawler.contract import clean_address
 from language.messages import Refused
 
@@ -26,9 +25,12 @@ def text_of(file: IO[bytes]) -> str:
     data = file.read(MAX_LIST_BYTES + 1)
     if len(data) > MAX_LIST_BYTES:
         raise Refused("A list may have %(size)s MB at most.", size=MAX_LIST_BYTES // 10**6)
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if match is None or data.startswith((b"PK\x03\x04", b"%PDF", b"\x1f\x8b")):
-        raise Refused("This is not a text file. Upload a spreadsheet as a table.")
+    # An address has too few letters to tell one code page from another.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16"], threshold=1
+    ).best()
+    if match is None:
+        raise Refused("Save the list as plain text in UTF-8, or upload it as a table.")
     return str(match)
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 import uuid
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from annotator.models.studies import Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
 from annotator.services.collection import copies, pages, snapshots
+from annotator.services.collection.snapshots import Arrival
 from crawler.contract import EVENTS, MODULE, FetchJob, Options, SavedFile, SavedJob, Target
 from language.messages import Refused, message
 
@@ -80,13 +82,15 @@ def fetch(attempt: Attempt, **chosen: Any) -> None:
     """A page stops waiting as its result is stored, so a second attempt fetches only the rest."""
     study, waiting = attempt.job.study, attempt.job.pages.order_by("pk")
     targets = [Target(pk, url) for pk, url in waiting.values_list("pk", "url")]
+
+    def find_pages(arrivals: Sequence[Arrival]) -> list[tuple[Page, Arrival]]:
+        found = Page.objects.in_bulk([one.event.key for one in arrivals])
+        ours = {pk for pk, page in found.items() if page.waits_for_id == attempt.job.pk}
+        return [(found[one.event.key], one) for one in arrivals if one.event.key in ours]
+
     if targets:
-        for event in attempt.run(MODULE, FetchJob(targets, options(study, **chosen)), EVENTS):
-            with snapshots.prepared(study.pk, event) as snapshot, attempt.writing():
-                pages.lock(study)
-                page = Page.with_staged.filter(pk=event.key).first()
-                if page and page.waits_for_id == attempt.job.pk:
-                    snapshots.record(page, event, snapshot)
+        job = FetchJob(targets, options(study, **chosen))
+        snapshots.store(attempt, attempt.run(MODULE, job, EVENTS), find_pages)
     copies.group(attempt)
 
 
@@ -101,28 +105,30 @@ def replace_by_copy(*, by: User, page: Page, file: File) -> Job:
         job = jobs.enqueue(
             by=by, study=page.study, kind="read copy", title=title, queue=Queue.CRAWL, file=name
         )
+        pages.lock(page.study)
         Page.objects.filter(pk=page.pk).update(waits_for=job)
     return job
 
 
 def read_copy(attempt: Attempt, file: str) -> None:
     study = attempt.job.study
+
+    def find_pages(arrivals: Sequence[Arrival]) -> Iterator[tuple[Page, Arrival]]:
+        for arrival in arrivals:
+            if not arrival.snapshot:
+                raise Refused.because(arrival.event.cause)
+            _require_unfrozen(page := study.pages.get(pk=arrival.event.key))
+            arrival.snapshot.is_uploaded = True
+            replaced = message("Uploaded a saved copy of “%(page)s”.", page=str(page))
+            history.record(study, attempt.job.created_by, replaced)
+            yield page, arrival
+
     if page := attempt.job.pages.first():
         with tempfile.TemporaryDirectory() as folder, default_storage.open(file) as stored:
             path = Path(folder, "page")
             path.write_bytes(stored.read())
             job = SavedJob([SavedFile(page.pk, str(path), page.url)], options(study))
-            [event] = attempt.run(MODULE, job, EVENTS)
-        with snapshots.prepared(study.pk, event) as snapshot, attempt.writing():
-            if not snapshot:
-                raise Refused.because(event.cause)
-            pages.lock(study)
-            page.refresh_from_db()
-            _require_unfrozen(page)
-            snapshot.is_uploaded = True
-            snapshots.record(page, event, snapshot)
-            replaced = message("Uploaded a saved copy of “%(page)s”.", page=str(page))
-            history.record(study, attempt.job.created_by, replaced)
+            snapshots.store(attempt, attempt.run(MODULE, job, EVENTS), find_pages)
     default_storage.delete(file)
     copies.group(attempt)
 

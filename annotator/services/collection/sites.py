@@ -1,6 +1,7 @@
 """Crawling whole sites: for their pages, their policy pages, or texts for the corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -14,6 +15,7 @@ from annotator.models.studies import Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
 from annotator.services.collection import copies, corpus, fetching, pages, snapshots
+from annotator.services.collection.snapshots import Arrival
 from crawler import contract
 from language.messages import Refused, message
 
@@ -72,26 +74,40 @@ def crawl(attempt: Attempt, purpose: Any, page_limit: int) -> None:
     left = attempt.job.crawls.filter(outcome="").values_list("pk", "url")
     options = fetching.options(study, assets=purpose == Crawl.Purpose.PAGES)
     job = contract.CrawlJob([contract.Target(*row) for row in left], purpose, page_limit, options)
-    for event in attempt.run(contract.MODULE, job, contract.EVENTS) if job.sites else ():
-        if isinstance(event, contract.Fetched):
-            _keep_page(attempt, event)
-            continue
+    events = attempt.run(contract.MODULE, job, contract.EVENTS) if job.sites else ()
+    # A site counts as finished only once its last pages are stored.
+    while ended := _store_until_a_site_ends(attempt, events):
         with attempt.writing():
-            if isinstance(event, contract.CorpusText):
-                corpus.keep(study, [(event.text, event.url)])
-            else:
-                _finish(event)
+            _finish(ended)
     if purpose == Crawl.Purpose.PAGES:
         copies.group(attempt)
 
 
-def _keep_page(attempt: Attempt, event: contract.Fetched) -> None:
-    study = attempt.job.study
-    wanted = pages.new_page(study, contract.clean_address(event.url), source=Page.Source.CRAWL)
-    with snapshots.prepared(study.pk, event) as snapshot, attempt.writing():
-        [page], _ = pages.find_or_add(study, [wanted])
-        if not page.snapshot_id:
-            snapshots.record(page, event, snapshot)
+def _store_until_a_site_ends(attempt: Attempt, events: Iterable[Any]) -> contract.Crawled | None:
+    study, ended = attempt.job.study, None
+
+    def fetched() -> Iterator[contract.Fetched]:
+        nonlocal ended
+        for event in events:
+            if isinstance(event, contract.Crawled):
+                ended = event
+                return
+            if isinstance(event, contract.Fetched):
+                yield event
+            else:
+                with attempt.writing():
+                    corpus.keep(study, [(event.text, event.url)])
+
+    snapshots.store(attempt, fetched(), partial(_unsaved_pages, study))
+    return ended
+
+
+def _unsaved_pages(study: Study, arrivals: Sequence[Arrival]) -> Iterable[tuple[Page, Arrival]]:
+    urls = [contract.clean_address(arrival.event.url) for arrival in arrivals]
+    wanted = [pages.new_page(study, url, source=Page.Source.CRAWL) for url in urls]
+    found, _ = pages.find_or_add(study, wanted)
+    pairs = zip(found, arrivals, strict=True)
+    return {page.pk: (page, arrival) for page, arrival in pairs if not page.snapshot_id}.values()
 
 
 def _finish(event: contract.Crawled) -> None:

@@ -1,31 +1,82 @@
-"""Storing what the crawler brought back for one page."""
+"""Storing what the crawler brings back."""
 
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import Q
+from msgspec.structs import replace
 
 from annotator.models.pages import Page, Snapshot
-from annotator.services.collection import pages
-from crawler.contract import Exclusion, Fetched, clean_address
-from language import near_duplicates
-from language.messages import Refused
+from annotator.models.rounds import RoundPage
+from annotator.models.studies import Study
+from annotator.services.attempts import Attempt
+from annotator.services.collection import duplicates, pages
+from crawler.contract import Exclusion, Fetched
 
-# A site may declare one canonical address for all of its pages.
-MOST_CANDIDATES = 20
+# Stored one at a time, pages would spend much of the job in the ORM.
+BATCH, BATCH_SECONDS = 50, 1.0
+CHANGED = [
+    "waits_for", "outcome", "cause", "proposal", "snapshot", "title", "final_key", "declared_key",
+    "search_text", "decision", "reason", "merged_into",
+]  # fmt: skip
 
 
-@contextmanager
-def prepared(study_id: int, event: Fetched) -> Iterator[Snapshot | None]:
-    """The event's snapshot, unsaved. Its files are in storage, and stay only if it is saved."""
+class Arrival(NamedTuple):
+    """The snapshot is unsaved, its files are in storage, and the event no longer holds them."""
+
+    event: Fetched
+    snapshot: Snapshot | None
+
+
+FindPages = Callable[[Sequence[Arrival]], Iterable[tuple[Page, Arrival]]]
+"""Pairs arrivals with their pages, under the study's lock. Those it leaves out are dropped."""
+
+
+def store(attempt: Attempt, events: Iterable[Fetched], find_pages: FindPages) -> None:
+    study = attempt.job.study
+    waiting: list[Arrival] = []
+    stored_at = 0.0
+
+    def flush() -> None:
+        with attempt.writing():
+            pages.lock(study)
+            _record(study, list(find_pages(waiting)))
+        waiting[:] = [one for one in waiting if one.snapshot and not one.snapshot.pk]
+        discard()
+
+    def discard() -> None:
+        while waiting:
+            if snapshot := waiting.pop().snapshot:
+                delete_files(snapshot)
+
+    try:
+        for event in events:
+            waiting.append(_arrival(study, event))
+            if len(waiting) >= BATCH or time.monotonic() - stored_at >= BATCH_SECONDS:
+                flush()
+                stored_at = time.monotonic()
+        flush()
+    finally:
+        discard()
+
+
+def delete_files(snapshot: Snapshot) -> None:
+    for file in (snapshot.original, snapshot.view):
+        if file.name:
+            default_storage.delete(file.name)
+
+
+def is_frozen(page: Page) -> bool:
+    return page.in_rounds.exists()
+
+
+def _arrival(study: Study, event: Fetched) -> Arrival:
     if not (taken := event.snapshot):
-        yield None
-        return
-    name = f"snapshots/{study_id}/{uuid.uuid4().hex}"
+        return Arrival(event, None)
+    name = f"snapshots/{study.pk}/{uuid.uuid4().hex}"
     snapshot = Snapshot(
         url=event.final_url,
         text=taken.text,
@@ -45,90 +96,48 @@ def prepared(study_id: int, event: Fetched) -> Iterator[Snapshot | None]:
         original=default_storage.save(f"{name}.original", ContentFile(taken.original)),
         view=default_storage.save(f"{name}.view", ContentFile(taken.view.encode())),
     )
-    is_kept = False
-    try:
-        yield snapshot
-        is_kept = snapshot.pk is not None
-    finally:
-        if not is_kept:
-            delete_files(snapshot)
+    return Arrival(replace(event, snapshot=replace(taken, original=b"", view="")), snapshot)
 
 
-def delete_files(snapshot: Snapshot) -> None:
-    for file in (snapshot.original, snapshot.view):
-        if file.name:
-            default_storage.delete(file.name)
-
-
-def is_frozen(page: Page) -> bool:
-    return page.snapshot_id is not None and page.in_rounds.exists()
-
-
-def record(page: Page, event: Fetched, snapshot: Snapshot | None) -> None:
-    """Needs the study's lock. A failure never takes away a snapshot that the page has."""
-    changes: dict[str, Any] = {"waits_for": None}
-    if not is_frozen(page):
-        changes |= {"outcome": event.outcome.value, "cause": event.cause}
+def _record(study: Study, arrived: list[tuple[Page, Arrival]]) -> None:
+    """A page in a round stays as it is, and a failure never takes a page's snapshot away."""
+    in_rounds = RoundPage.objects.filter(page__in=[page.pk for page, _ in arrived])
+    frozen = set(in_rounds.values_list("page", flat=True))
+    unreachable = study.reasons.filter(code=Exclusion.UNREACHABLE).values_list("pk", flat=True)
+    saved, firsts = [], []
+    for page, (event, snapshot) in arrived:
+        page.waits_for_id = None
+        if page.pk in frozen:
+            continue
+        page.outcome, page.cause = event.outcome.value, event.cause
         if snapshot or not page.snapshot_id:
-            changes["proposal"] = event.exclusion.value if event.exclusion else ""
-        if snapshot:
-            snapshot.page = page
-            snapshot.save(force_insert=True)
-            changes |= _as_fetched(page, event, snapshot)
-    Page.with_staged.filter(pk=page.pk).update(**changes)
-
-
-def _as_fetched(page: Page, event: Fetched, snapshot: Snapshot) -> dict[str, Any]:
-    assert event.snapshot
-    page.title = event.snapshot.title or page.title
-    page.final_key = page.final_key or page.key
-    if event.final_url != page.url:
-        page.final_key = _key(event.final_url) or page.final_key
-    page.declared_key = _key(event.snapshot.canonical_url)
-    changes = {
-        "snapshot": snapshot,
-        "title": page.title,
-        "final_key": page.final_key,
-        "declared_key": page.declared_key,
-        "search_text": pages.search_text(page, snapshot.text),
-    }
-    if page.snapshot_id:
-        return changes
-    was_unreachable = page.reason and page.reason.code == Exclusion.UNREACHABLE
-    if was_unreachable or page.decision == Page.Decision.UNDECIDED:
-        twin = _twin(page, snapshot)
-        decision = Page.Decision.DUPLICATE if twin else Page.Decision.UNDECIDED
-        changes |= {"decision": decision, "reason": None, "merged_into": twin}
-    return changes
-
-
-def _key(url: str) -> str:
-    try:
-        return pages.address_key(clean_address(url)) if url else ""
-    except Refused:
-        return ""
-
-
-def _twin(page: Page, snapshot: Snapshot) -> int | None:
-    """A saved page at the same final address, or with the same canonical link and text."""
-    keys = {page.key, page.final_key, page.declared_key} - {""}
-    alike = Page.with_staged.filter(
-        Q(key__in=keys) | Q(final_key__in=keys) | Q(declared_key__in=keys)
+            page.proposal = event.exclusion.value if event.exclusion else ""
+        if not snapshot:
+            continue
+        _describe(page, event, snapshot)
+        if not page.snapshot_id and page.reason_id and page.reason_id in unreachable:
+            page.decision, page.reason_id = Page.Decision.UNDECIDED, None
+        if not page.snapshot_id and page.decision == Page.Decision.UNDECIDED:
+            firsts.append(page)
+        saved.append((page, snapshot))
+    Snapshot.objects.bulk_create(snapshot for _, snapshot in saved)
+    for page, snapshot in saved:
+        page.snapshot = snapshot
+    duplicates.merge(study, firsts)
+    # These rows exist, so this only updates them, many times as fast as bulk_update does.
+    Page.objects.bulk_create(
+        [page for page, _ in arrived],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=CHANGED,
     )
-    columns = "pk", "study", "staged_in", "decision", "snapshot", "final_key"
-    # Narrowed here, so that the database searches by key and not by study.
-    others = [
-        (final_key != page.final_key, pk, snapshot_id)
-        for pk, study, staged, decision, snapshot_id, final_key in alike.values_list(*columns)
-        if study == page.study_id
-        and snapshot_id
-        and not staged
-        and decision != Page.Decision.DUPLICATE
-    ]
-    for is_elsewhere, pk, snapshot_id in sorted(others)[:MOST_CANDIDATES]:
-        if not is_elsewhere:
-            return pk
-        theirs = Snapshot.objects.values_list("signature", flat=True).get(pk=snapshot_id)
-        if near_duplicates.groups([bytes(theirs), bytes(snapshot.signature)]) == [0, 0]:
-            return pk
-    return None
+
+
+def _describe(page: Page, event: Fetched, snapshot: Snapshot) -> None:
+    assert event.snapshot
+    snapshot.page_id = page.pk
+    page.title = event.snapshot.title or page.title
+    page.search_text = pages.search_text(page, snapshot.text)
+    moved_to = duplicates.key_of(event.final_url) if event.final_url != page.url else ""
+    page.final_key = moved_to or page.final_key or page.key
+    page.declared_key = duplicates.key_of(event.snapshot.canonical_url)

@@ -13,6 +13,7 @@ from annotator import access
 from annotator.models.pages import Page, Snapshot
 from annotator.models.searches import Hit
 from annotator.services.collection import fetching, pages, reasons, screening, snapshots
+from annotator.web.collection.places import place_name
 from annotator.web.collection.shared import verdict_in
 from annotator.web.http import Request
 from crawler.contract import VIEW_POLICY, Policy
@@ -76,6 +77,7 @@ def detail(request: Request, page_id: int) -> HttpResponse:
         "earlier": page.snapshots.exclude(pk=page.snapshot_id or 0).only(
             "page", "view", "taken_at"
         ),
+        "language": page.snapshot and place_name(page.snapshot.language, ""),
         "is_frozen": snapshots.is_frozen(page),
     }
     return render(request, "collection/page.html", context)

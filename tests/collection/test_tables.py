@@ -1,0 +1,131 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotator.domain import presets
+from annotator.models.pages import Page, Snapshot
+from annotator.services import rounds
+from annotator.services.collection import tables, texts
+from annotator.tables.reader import read_table
+from language.messages import Refused
+from tests import factories
+from tests.collection.helpers import import_rows, upload
+
+
+def rows_for(study, count=3):
+    rubric = study.current_rubric().rubric
+    return [
+        {"id": f"p{n}", "url": f"https://a.example/{n}", "text": f"نص {n}\r\nعن الضغط 🫀"}
+        | factories.answers(rubric, n % 2)
+        for n in range(count)
+    ]
+
+
+def test_texts_are_included_unchanged_and_their_answers_wait_in_a_round(as_lead, study):
+    rows = rows_for(study)
+    rows[0]["remark"] = "x"
+
+    reply = as_lead.post(
+        f"/studies/{study.pk}/pages/add/table/", {"table": upload(rows)}, follow=True
+    )
+
+    assert "These columns were not used: remark." in reply.text
+    stored = study.pages.order_by("pk").values_list("decision", "snapshot__text")
+    assert list(stored) == [("included", row["text"]) for row in rows]
+    assert study.rounds.get().pages.filter(state="settled").count() == 3
+
+
+def test_a_repeated_import_adds_nothing(study):
+    import_rows(study, rows_for(study))
+    again = import_rows(study, rows_for(study))
+
+    assert (again.added, again.known, again.round) == (0, 3, None)
+    assert (Snapshot.objects.count(), study.rounds.count()) == (3, 1)
+
+
+def test_a_bad_address_is_named_by_row_and_column(study):
+    rows = rows_for(study)
+    rows[2]["url"] = "javascript:alert(1)"
+    with pytest.raises(Refused, match="Row 4, column “url”"):
+        import_rows(study, rows)
+    assert not Page.with_staged.exists()
+
+
+def test_answers_refused_at_the_last_step_leave_no_page_behind(study):
+    import_rows(study, rows_for(study, 1))
+    rows = rows_for(study)
+    rows[0] |= factories.answers(study.current_rubric().rubric, 1)
+
+    with pytest.raises(Refused, match="already in a round"):
+        import_rows(study, rows)
+
+    assert (Page.with_staged.count(), Snapshot.objects.count()) == (1, 1)
+
+
+def test_staged_pages_are_unseen_until_all_are_published(study, lead, monkeypatch):
+    seen, stage = [], texts._stage
+
+    def watched(*batch):
+        stage(*batch)
+        seen.append((Page.with_staged.count(), study.pages.count()))
+
+    monkeypatch.setattr(texts, "_stage", watched)
+    texts.add_texts(by=lead, study=study, texts=[texts.Text(f"نص {n}") for n in range(600)])
+
+    assert seen == [(500, 0), (600, 0)]
+    assert study.pages.filter(snapshot__isnull=False).count() == 600
+
+
+def test_an_import_makes_no_query_for_each_row(study):
+    with CaptureQueriesContext(connection) as queries:
+        import_rows(study, rows_for(study, 400))
+    assert len(queries) < 100
+
+
+def test_two_tables_may_use_the_same_ids_for_different_texts(study):
+    import_rows(study, [{"id": 1, "text": "الأول"}])
+    assert import_rows(study, [{"id": 1, "text": "الثاني"}]).added == 1
+    with pytest.raises(Refused, match=r"Row 2 .* does not name exactly one page"):
+        import_rows(study, [{"id": 1}])
+
+
+def test_answers_may_follow_their_texts_in_a_table_of_their_own(study):
+    rows = rows_for(study)
+    import_rows(
+        study, [{"id": row["id"], "text": row.pop("text"), "url": row.pop("url")} for row in rows]
+    )
+
+    imported = import_rows(study, rows)
+
+    assert imported.added == 0 and imported.round.pages.count() == 3
+
+
+def test_reviewers_who_differ_are_not_merged_by_guesswork(study):
+    first, second = rows_for(study, 2)
+    rows = [first | {"reviewer": "A"}, first | {"reviewer": "B"}]
+    assert import_rows(study, rows).round.pages.count() == 1
+
+    rows = [second | {"reviewer": "A"}, second | {"reviewer": "B", "authorship": "0"}]
+    with pytest.raises(Refused, match="Rows 2 and 3 give different answers"):
+        import_rows(study, rows)
+
+
+def test_copies_share_a_group_in_a_dataset_frozen_before_the_job_ran(study, lead):
+    rows = rows_for(study)
+    rows[0]["text"] = rows[2]["text"] = " ".join(factories.WORDS)
+
+    version = rounds.close_round(by=lead, round_=import_rows(study, rows).round)
+
+    first, other, copy = version.pages.order_by("page").values_list("group", flat=True)
+    assert first == copy != other
+
+
+def test_the_real_press_releases_arrive_whole(db, shared):
+    study = factories.make_study(rubric=presets.built_in("health-news-10"), language="en")
+    table = read_table(shared / "data/health-releases.csv.gz")
+
+    imported = tables.import_table(
+        by=factories.lead_of(study), rubric_version=study.current_rubric(), table=table
+    )
+
+    assert imported.added == imported.round.pages.count() == 591
