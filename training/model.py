@@ -8,6 +8,7 @@ from typing import Self
 import msgspec
 import numpy as np
 from msgspec.structs import replace
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from language.messages import Refused
@@ -46,7 +47,7 @@ class Model:
         folder.mkdir(parents=True, exist_ok=True)
         for index, learner in enumerate(self.learners):
             arrays = {name: np.ascontiguousarray(one) for name, one in learner.arrays().items()}
-            save_file(arrays, folder / f"learner-{index}.safetensors")
+            save_file(arrays, _file(folder, index))
         manifest = Manifest(
             format=_FORMAT,
             setup=setup,
@@ -64,17 +65,22 @@ class Model:
     def load(cls, folder: Path, encoder: str = "") -> Self:
         try:
             manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
-        except (OSError, msgspec.DecodeError) as error:
+            arrays = [load_file(_file(folder, index)) for index in range(manifest.learners)]
+        except (OSError, msgspec.DecodeError, SafetensorError) as error:
             raise Refused(
                 "The model cannot be read (%(cause)s). Retrain it.", cause=str(error)
             ) from error
         if manifest.format != _FORMAT:
             raise Refused("The model was saved by another version of Miyar. Retrain it.")
         workspace = _workspace_for(manifest, str(folder) if manifest.holds_encoder else encoder)
-        learners = [learner_for(workspace) for _ in range(manifest.learners)]
-        for index, learner in enumerate(learners):
-            learner.restore(load_file(folder / f"learner-{index}.safetensors"))
+        learners = [learner_for(workspace) for _ in arrays]
+        for learner, learnt in zip(learners, arrays, strict=True):
+            learner.restore(learnt)
         return cls(workspace, learners, manifest.settings, manifest.calibration)
+
+
+def _file(folder: Path, learner: int) -> Path:
+    return folder / f"learner-{learner}.safetensors"
 
 
 def _workspace_for(manifest: Manifest, moved_encoder: str) -> Workspace:

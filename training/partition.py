@@ -78,9 +78,11 @@ class Partition:
     def _inner_cuts(self, pages: list[Example], learner: Learner, repeat: int) -> list[Cut]:
         classes = set(self._workspace.target.classes)
         seed = (self._workspace.setup.seed, repeat, "inner")
+        fewest = min(Counter(page.label for page in pages).values())
+        folds = max(2, min(learner.inner_folds, fewest))
         # Inside a training part, one site may hold nearly all of a class.
         for groups in (self.groups, self._duplicates):
-            cuts = cut(pages, groups, learner.inner_folds, seed)
+            cuts = cut(pages, groups, folds, seed)
             usable = [inner for inner in cuts if _classes(inner.train) == classes]
             usable.sort(key=lambda inner: -len(_classes(inner.held_out)))
             usable = usable[: learner.inner_cuts]

@@ -8,8 +8,9 @@ from language.normalise import unify
 from training.jobs import Page
 
 _NOT_A_WORD = re.compile(r"[^\w\s]")
-# Pictures, ornaments and invisible characters. Currency and mathematical signs carry meaning.
-_SYMBOLS = frozenset({"So", "Sk", "Cc", "Cf", "Co"})
+# By Unicode category. Pictures and ornaments part words; loose and invisible marks do not.
+# Currency and mathematical signs carry meaning, and stay.
+_SYMBOLS = {"So": " ", "Sk": " ", "Cc": " ", "Co": " ", "Cf": "", "Mn": ""}
 
 
 def prepare(text: str) -> str:
@@ -18,7 +19,7 @@ def prepare(text: str) -> str:
 
 
 def _unless_symbol(match: re.Match[str]) -> str:
-    return " " if unicodedata.category(match[0]) in _SYMBOLS else match[0]
+    return _SYMBOLS.get(unicodedata.category(match[0]), match[0])
 
 
 def full_text(page: Page) -> str:

@@ -68,3 +68,33 @@ def tiny_encoder(folder, seed=0):
     BertModel(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def tiny_writer(folder):
+    """Write a T5 that answers any prompt about a planted text with a sentence of its class."""
+    import torch
+    from transformers import T5Config, T5ForConditionalGeneration
+
+    from training.preparation import prepare
+
+    tokenizer, draw = _tokenizer(), random.Random(0)
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2}
+    ids = {"decoder_start_token_id": 0, "pad_token_id": 0, "eos_token_id": tokenizer.sep_token_id}
+    torch.manual_seed(0)
+    model = T5ForConditionalGeneration(
+        T5Config(vocab_size=len(tokenizer), dropout_rate=0, **sizes, **ids)
+    )
+    optimizer = torch.optim.AdamW(model.parameters(), 1e-2)
+    prompts = ["translate English to German: ", "paraphrase: ", "summarize: "]
+    for step in range(120):
+        pages = planted("en", sentences=1, seed=step, high=4, low=4)
+        asked = [draw.choice(prompts) + prepare(page.text) for page in pages]
+        answers = [f"{SIGNALS['en'][page.label]}." for page in pages]
+        inputs = tokenizer(asked, padding=True, return_tensors="pt", return_token_type_ids=False)
+        labels = tokenizer(answers, return_tensors="pt")["input_ids"][:, 1:].contiguous()
+        model(**inputs, labels=labels).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)

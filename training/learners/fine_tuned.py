@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from training.jobs import Page
 from training.learners.base import Learner, Settings
-from training.neural.hardware import Budget, Hardware
+from training.neural.hardware import Budget
 from training.neural.loop import Loop, Schedule, encoder_rate, training_budget
-from training.neural.windows import Windows, page_vectors, token_sums
+from training.neural.windows import Windows, page_vectors, pooled
 from training.splits import Cut
 
 CLASSIFIER_RATE = 1e-3
@@ -70,7 +70,7 @@ class FineTuned(Learner):
             torch.nn.init.zeros_(parameter)
 
         def loss(batch: np.ndarray) -> torch.Tensor:
-            vectors = _pooled(encoder, [_some_of(pages[i], random) for i in batch], hardware)
+            vectors = pooled(encoder, [_some_of(pages[i], random) for i in batch], hardware)
             return penalised_loss(classifier(vectors), hardware.tensor(y[batch]), entropy)
 
         schedule = Schedule(
@@ -119,12 +119,3 @@ def _some_of(page: Windows, random: np.random.Generator) -> Windows:
     if len(page) <= _MOST_WINDOWS:
         return page
     return [page[index] for index in random.choice(len(page), _MOST_WINDOWS, replace=False)]
-
-
-def _pooled(encoder: Any, pages: list[Windows], hardware: Hardware) -> torch.Tensor:
-    """Each page's mean token vector, over all its windows."""
-    sums = token_sums(encoder, [window for page in pages for window in page], hardware)
-    tokens = np.array([[sum(map(len, page))] for page in pages], dtype=np.float32)
-    if len(sums) > len(pages):
-        sums = torch.stack([part.sum(dim=0) for part in sums.split([len(page) for page in pages])])
-    return sums / hardware.tensor(tokens)

@@ -68,6 +68,7 @@ def umap(x: np.ndarray, sizes: Sequence[int], seed: int) -> Iterator[Fitted]:
             init="pca",
             random_state=seed,
             n_jobs=1,
+            compatibility_layout=True,
         )
         yield Fitted(Reduction(x, mapper.fit_transform(x)))
 

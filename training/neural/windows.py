@@ -1,5 +1,6 @@
 """Cutting text into an encoder's windows, and pooling what the encoder makes of them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -48,6 +49,19 @@ def token_sums(model: Any, windows: Windows, hardware: Hardware) -> torch.Tensor
     mask = hardware.tensor(real)
     vectors = model(input_ids=hardware.tensor(ids), attention_mask=mask)[0]
     return (vectors * mask[:, :, None]).sum(dim=1, dtype=torch.float32)
+
+
+def pooled(model: Any, pages: Sequence[Windows], hardware: Hardware) -> torch.Tensor:
+    """Each page's mean token vector, to learn from. Windows of like length go through together."""
+    alike: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
+    for index, page in enumerate(pages):
+        for window in page:
+            alike[len(window) // (WINDOW // 2)].append((index, window))
+    sums = [token_sums(model, [window for _, window in some], hardware) for some in alike.values()]
+    owners = np.array([index for some in alike.values() for index, _ in some])
+    tokens = np.array([[sum(map(len, page))] for page in pages], dtype=np.float32)
+    totals = torch.zeros(len(pages), sums[0].shape[1], device=hardware.device)
+    return totals.index_add(0, hardware.tensor(owners), torch.cat(sums)) / hardware.tensor(tokens)
 
 
 def page_vectors(
