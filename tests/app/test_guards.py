@@ -20,12 +20,15 @@ OPEN_TO = {
     # The outsider leads another study.
     **dict.fromkeys(["study-new", "study-sample"], LEADS | {"outsider"}),
     **dict.fromkeys(["study", "review-next", "my-reviews"], MEMBERS),
-    **dict.fromkeys(["compare", "compare-comment", "snapshot-view"], LEADS | OWNER),
+    **dict.fromkeys(
+        ["compare", "compare-comment", "snapshot-view", "snapshot-original"], LEADS | OWNER
+    ),
     **dict.fromkeys(
         ["review", "review-draft", "review-version", "review-skip", "review-flag"], OWNER
     ),
-    # The assignment in this walk is not a practice one.
+    # This walk has no practice review, and posts no file to remove.
     "review-feedback": set(),
+    "search-remove-file": set(),
     **dict.fromkeys(
         ["people", "password-link", "search-accounts", "search-account-remove", "unpin", "run-pin"],
         ADMINS,
