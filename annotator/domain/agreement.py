@@ -102,7 +102,9 @@ class Panel:
         cutoff = cutoff or fit_cutoff(rubric, set(scores))
         shared = self.ratings([None if s is None else float(s) for s in scores]).shared()
         recommended = "icc_1_1" if shared.grid() is None else "icc_2_1"
-        total = Agreement(shared.pages, shared.reviewers, intraclass(shared), recommended)
+        iccs = intraclass(shared)
+        remark = words.remark_on_width(iccs[recommended])
+        total = Agreement(shared.pages, shared.reviewers, iccs, recommended, remark)
         label = self.on_answers(LABEL, list(map(cache(cutoff.label), scores)))
         if cutoff.reason:
             lacking = dict.fromkeys(label.statistics, undefined(cutoff.reason))

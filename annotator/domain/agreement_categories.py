@@ -53,7 +53,7 @@ def cohen_kappa(first: Integers, second: Integers, apart: Floats) -> Estimate:
     if not pages:
         return undefined(NOTHING_SHARED)
     rows, columns = (np.bincount(side, minlength=len(apart)) / pages for side in (first, second))
-    expected = rows @ apart @ columns
+    expected = float(rows @ apart @ columns)
     if expected < ROUNDING:
         return undefined(NO_VARIATION)
     differing = apart[first, second]

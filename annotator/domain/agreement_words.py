@@ -50,8 +50,8 @@ _MEANINGS: dict[Strength, Message] = {
     "poor": message("Reviewers agree little more than chance would. Discuss the guidance first."),
     "fair": message("Reviewers often read this differently. The guidance needs to be clearer."),
     "moderate": message("Reviewers agree on the clear pages and differ on others. Go over those."),
-    "good": message("Reviewers mostly agree, well beyond chance."),
-    "excellent": message("Reviewers nearly always agree, far beyond chance."),
+    "good": message("Reviewers agree well beyond chance, with some differences left to settle."),
+    "excellent": message("Reviewers agree far beyond chance. Who reviews a page matters little."),
 }
 _SCORE_MEANINGS: dict[Strength, Message] = {
     "poor": message("A score says as much about who reviewed the page as about the page."),
@@ -94,6 +94,11 @@ def remark(statistics: dict[str, Estimate], recommended: str, commonest: float) 
             "reviewers mostly agree. Report raw agreement and Gwet's coefficient too.",
             share=f"{commonest:.0%}",
         )
-    if estimate.low is None or (estimate.high or 0) - estimate.low > FEW_PAGES_WIDTH:
+    return remark_on_width(estimate)
+
+
+def remark_on_width(estimate: Estimate) -> Message | None:
+    is_wide = estimate.low is None or (estimate.high or 0) - estimate.low > FEW_PAGES_WIDTH
+    if estimate.value is not None and is_wide:
         return message("The interval is wide: more pages are needed to be sure.")
     return None

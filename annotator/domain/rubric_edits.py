@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -53,10 +54,11 @@ def settled_options(options: list[Option], scale: Scale) -> list[Option]:
 
 def possible_parents(rubric: Rubric, item: Item) -> list[Item]:
     """The earlier items, and the present parent even if a move has put it later."""
-    keys = [other.key for other in rubric.items]
-    place = keys.index(item.key) if item.key in keys else len(keys)
+    # A new item will come last in its group. With no group yet, any item may come before it.
+    items = _in_order(replace(rubric, items=_put(rubric.items, item, is_new=False))).items
+    earlier = list(takewhile(lambda other: other.key != item.key, items))
     parent = item.shown_if and item.shown_if.item
-    return [other for at, other in enumerate(rubric.items) if at < place or other.key == parent]
+    return [other for other in rubric.items if other in earlier or other.key == parent]
 
 
 def with_item(rubric: Rubric, item: Item, *, is_new: bool) -> Rubric:
@@ -92,12 +94,10 @@ def with_group_moved(rubric: Rubric, key: str, step: int) -> Rubric:
 
 
 def _put(parts: list[Part], part: Part, is_new: bool) -> list[Part]:
-    exists = any(other.key == part.key for other in parts)
-    if is_new and exists:
+    by_key = {other.key: other for other in parts}
+    if is_new and part.key in by_key:
         raise Refused("The key “%(key)s” is used twice.", key=part.key)
-    return (
-        [part if other.key == part.key else other for other in parts] if exists else [*parts, part]
-    )
+    return list((by_key | {part.key: part}).values())
 
 
 def _moved(parts: list[Part], key: str, step: int) -> list[Part]:

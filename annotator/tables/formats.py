@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not any(map(trimmed, self.cells))
+        return not any(map(trimmed, filter(None, self.cells)))
 
 
 class Sheet(NamedTuple):
@@ -53,9 +53,13 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
+    cells = 0
     for row in rows:
+        cells += len(row.cells)
         if row.number > limits.MAX_ROWS_WITH_EMPTY:
             raise too_many_rows()
+        if cells > limits.MAX_CELLS_WITH_EMPTY:
+            raise too_many_cells()
         if not row.is_empty:
             yield row
 

@@ -123,6 +123,13 @@ def test_a_rubric_is_built_from_nothing(editor):
     )
 
 
+def test_a_new_item_can_depend_only_on_items_that_will_come_before_it(editor):
+    shown = editor.client.get(editor.url("rubric-item", "?group=source")).text
+
+    assert 'value="website_type:1"' in shown
+    assert 'value="attribution:1"' not in shown
+
+
 def test_an_added_step_takes_its_place_by_points_and_a_removed_one_goes(editor):
     added = {"option__5__label_en": "Misleading", "option__5__points": "0"}
 

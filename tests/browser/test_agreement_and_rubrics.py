@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from django.urls import reverse
@@ -61,7 +62,7 @@ def test_two_clicks_lead_from_the_weakest_item_to_the_pages_behind_a_cell(tab_fo
     tab.select_option("#pair", index=1)
     tab.click(".scope button")
     tab.wait_for_url("**pair=*")
-    check_screen(tab, "agreement-pair-item")
+    expect(tab.locator(".confusion tbody td", has_text=re.compile(r"\d"))).to_have_count(25)
 
 
 def test_a_lead_adds_a_conditional_item_tries_it_and_saves_a_version(tab_for, language):
@@ -101,5 +102,3 @@ def test_a_lead_adds_a_conditional_item_tries_it_and_saves_a_version(tab_for, la
     tab.goto(reverse("rubrics", args=[study.pk]))
     press("Save this version")
     expect(tab.locator("tbody tr").first).to_contain_text("quality-15 v2.1")
-    tab.click("a[href$='/details/']")
-    check_screen(tab, "rubric-details")

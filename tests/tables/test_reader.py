@@ -158,6 +158,7 @@ def test_an_ambiguous_or_foreign_file_is_refused_with_the_cause(said):
         ("MAX_ROWS", 1, "tabs", "more than 1 rows"),
         ("MAX_ROWS", 1, "json lines", "more than 1 rows"),
         ("MAX_ROWS_WITH_EMPTY", 5, "empty rows", "rows"),
+        ("MAX_CELLS_WITH_EMPTY", 10, "empty columns", "cells"),
         ("MAX_COLUMNS", 2, "tabs", "2 columns"),
         ("MAX_CELLS", 3, "workbook", "3 cells"),
         ("MAX_LINE_CHARACTERS", 20, "tabs", "line of more than 20"),

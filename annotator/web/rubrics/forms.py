@@ -99,7 +99,7 @@ class KeyField(forms.CharField):
 class WeightField(forms.FloatField):
     widget = forms.TextInput
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         return super().to_python(
             western_digits(without_direction_marks(value or "")).replace(",", ".")
         )
