@@ -83,7 +83,7 @@ def draw(flow: Flow, figure: "Figure") -> None:
 def _draw_box(axes: "Axes", box: Box, start: float, top: float, is_last: bool) -> None:
     from matplotlib.patches import FancyBboxPatch
 
-    colours = {"fc": WASH, "ec": TEAL} if is_last else {"fc": "white", "ec": MUTED}
+    colours: Any = {"fc": WASH, "ec": TEAL} if is_last else {"fc": "white", "ec": MUTED}
     shape = "round,pad=0,rounding_size=0.06"
     axes.add_patch(FancyBboxPatch((start, top), BOX_WIDTH, box.height, shape, lw=0.8, **colours))
     near, far = ("right", "left") if get_language_bidi() else ("left", "right")

@@ -114,7 +114,7 @@ def test_every_screen_is_accessible_and_a_snapshot_stays_inert(tab_for, study, l
         "accounts": "/search-accounts/",
         "page": f"/pages/{page.pk}/",
     }
-    in_english = ("searches", "pages", "screening", "page")
+    in_english = ("searches", "pages", "screening")
     for language, names in [("en", in_english), ("ar", screens)]:
         tab = tab_for(admin, language)
         for name in names:

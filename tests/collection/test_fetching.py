@@ -1,11 +1,13 @@
 import io
 import json
 import shutil
+import time
 
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
+from django.db import connection
 
 from annotator.services import jobs
 from annotator.services.collection import addresses, corpus, fetching, pages, screening, sites
@@ -91,6 +93,29 @@ def test_a_retry_saves_what_failed_and_never_loses_a_snapshot(study, lead, site)
         None,
         "",
     )
+
+
+def test_a_cancelled_job_keeps_what_it_stored_and_a_retry_fetches_only_the_rest(study, lead, site):
+    addresses.add_addresses(by=lead, study=study, text=f"{site.url}/a\n{site.url}/slow")
+    job = study.jobs.get()
+
+    def cancel_once_the_other_is_stored(asked):
+        while not study.pages.exclude(snapshot=None).exists():
+            time.sleep(0.05)
+        jobs.cancel(by=lead, job=job)
+        connection.close()
+        site.routes["/slow"] = distinct_article(2)
+        return site.routes["/slow"]
+
+    site.routes |= {"/a": distinct_article(1), "/slow": cancel_once_the_other_is_stored}
+    factories.run_jobs()
+    assert fetching.unsaved(study).get().url.endswith("/slow")
+
+    jobs.retry(by=lead, job=job)
+    factories.run_jobs()
+
+    assert study.pages.filter(outcome="ok").count() == 2 and site.paths.count("/a") == 1
+    assert len(default_storage.listdir(f"snapshots/{study.pk}")[1]) == 4
 
 
 def test_a_page_in_a_round_keeps_its_snapshot_even_if_a_fetch_was_waiting(study, lead, site):

@@ -97,7 +97,7 @@ def test_a_page_with_no_results_ends_the_search_there(study, lead):
 def test_files_go_to_the_chosen_country(as_lead, study, lead):
     saudi, _ = plan(study, lead), plan(study, lead, "EG")
     file = io.BytesIO(google_page(TERM, links(1), page=1))
-    as_lead.post(f"/studies/{study.pk}/searches/upload/", {"files": [file], "place": "ar-SA"})
+    as_lead.post(f"/studies/{study.pk}/searches/upload/", {"results": [file], "place": "ar-SA"})
     assert saudi.hits.count() == Hit.objects.count() == 10
 
 

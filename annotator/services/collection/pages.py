@@ -55,7 +55,7 @@ def search_text(page: Page, text: str = "") -> str:
 
 def new_page(study: Study, url: str, *, text: str = "", **fields: Any) -> Page:
     """An unsaved page. `url` is a cleaned address, or ""."""
-    page = Page(study=study, url=url, site=site_of(url), **fields)
+    page = Page(study_id=study.pk, url=url, site=site_of(url), **fields)
     page.key = page.key or address_key(url)
     page.search_text = search_text(page, text)
     return page

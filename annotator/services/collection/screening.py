@@ -147,8 +147,9 @@ def _obstacle(
         return message("An open round has this page in hand. Leave it out from the round first.")
     if verdict.decision == Decision.DUPLICATE:
         # Merging only into a page that stays is what rules out a circle of duplicates.
-        kept = study.pages.filter(pk=verdict.merged_into).exclude(decision=Decision.DUPLICATE)
-        joins = wanted.get(verdict.merged_into or 0)
+        target = verdict.merged_into or 0
+        kept = study.pages.filter(pk=target).exclude(decision=Decision.DUPLICATE)
+        joins = wanted.get(target)
         if (joins and joins.merged_into) or not kept.exists():
             return message("A page can be merged only into another that is not a duplicate.")
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import product
+from typing import Any
 
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet
@@ -37,7 +38,7 @@ def plan(
         raise Refused("A search goes from 1 to %(most)s results deep.", most=contract.MAX_DEPTH)
     if provider == "dataforseo" and not country:
         raise Refused("DataForSEO needs a country.")
-    place = {"language": language, "country": country, "provider": provider}
+    place: dict[str, Any] = {"language": language, "country": country, "provider": provider}
     planned = []
     for term, engine in product(terms, engines):
         search, _ = study.searches.get_or_create(term=term, engine=engine, **place)
@@ -82,8 +83,9 @@ def _page_for(search: Search, hit: contract.Hit) -> Page | None:
         url = contract.clean_address(hit.url if hit.resolved else "")
     except Refused:
         return None
-    found_by = {"source": Page.Source.SEARCH, "term_id": search.term_id}
-    return pages.new_page(search.study, url, title=hit.title, **found_by)
+    return pages.new_page(
+        search.study, url, title=hit.title, source=Page.Source.SEARCH, term_id=search.term_id
+    )
 
 
 @transaction.atomic

@@ -44,12 +44,12 @@ def store(attempt: Attempt, events: Iterable[Fetched], find_pages: FindPages) ->
         with attempt.writing():
             pages.lock(study)
             _record(study, list(find_pages(waiting)))
-        waiting[:] = [one for one in waiting if one.snapshot and not one.snapshot.pk]
         discard()
 
     def discard() -> None:
         while waiting:
-            if snapshot := waiting.pop().snapshot:
+            # One with an id may have been committed, even if the job is being stopped.
+            if (snapshot := waiting.pop().snapshot) and not snapshot.pk:
                 delete_files(snapshot)
 
     try:

@@ -79,7 +79,7 @@ def _page_for(study: Study, text: Text, source: str, stamp: uuid.UUID) -> Page:
         final_key=address,
         title=text.title,
         given_id=text.id,
-        term=text.term,
+        term_id=text.term and text.term.pk,
         source=source,
         decision=Page.Decision.INCLUDED if text.text else Page.Decision.UNDECIDED,
         staged_in=stamp,

@@ -31,7 +31,7 @@ class ManyFilesField(forms.FileField):
 
 
 class ResultFilesForm(forms.Form):
-    files = ManyFilesField(
+    results = ManyFilesField(
         label=_("Saved result pages"),
         help_text=_("Choose many at a time: .html, .mhtml or .zip."),
         widget=ManyFiles({"accept": ".html,.htm,.mhtml,.mht,.json,.zip"}),
@@ -74,7 +74,7 @@ def result_files(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
     form = ResultFilesForm(study, posted(request), request.FILES or None)
     if form.is_valid():
-        files = [(file.name, file) for file in form.cleaned_data.pop("files")]
+        files = [(file.name, file) for file in form.cleaned_data.pop("results")]
         with refusals(form):
             receipts = saved.add_files(
                 by=request.user, study=study, files=files, **form.cleaned_data

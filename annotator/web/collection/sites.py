@@ -63,7 +63,7 @@ def corpus_texts(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
     is_upload = "upload" in request.POST
     form = CrawlForm(None if is_upload else posted(request), initial={"page_limit": 200})
-    table_form = CorpusTableForm(*[request.POST, request.FILES] if is_upload else [])
+    table_form = CorpusTableForm(request.POST, request.FILES) if is_upload else CorpusTableForm()
     if _starts_crawl(request, study, form, Crawl.Purpose.CORPUS) or _adds_table(
         request, study, table_form
     ):
