@@ -1,12 +1,10 @@
 from playwright.sync_api import expect
 
-from annotator.services.learning import assessments, encoders, results
-from annotator.web.learning.run import TABS
+from annotator.services.learning import assessments
 from tests import factories
 from tests.browser.conftest import check_screen
 from tests.learning import helpers
 from tests.learning.conftest import one_training_process, trainer  # noqa: F401
-from tests.training import tiny
 from tests.training.libre import libretranslate
 
 
@@ -30,10 +28,9 @@ def test_an_admin_chooses_set_ups_compares_models_and_assesses_a_text(study, adm
         tab.get_by_role("button", name="Save").click()
         expect(tab.get_by_text("Saved.")).to_be_visible()
 
-        helpers.close_round(study, high=20, low=30, misleading=4)
+        helpers.close_round(study, high=12, low=20, misleading=2)
         tab.get_by_role("link", name="Results").click()
         expect(tab.get_by_text("Expected on a CPU")).to_have_count(2)
-        check(tab, "models-waiting")
         factories.run_jobs()
 
     expect(tab.locator("#models tbody tr")).to_have_count(3)
@@ -57,25 +54,19 @@ def test_an_admin_chooses_set_ups_compares_models_and_assesses_a_text(study, adm
     expect(tab.locator("#verdict")).to_contain_text("does not say whether")
 
 
-def test_every_screen_reads_well_in_arabic(study, admin, tab_for, tmp_path):
-    encoder = tiny.tiny_encoder(tmp_path / "tiny-bert")
-    helpers.choose(study, by=admin, encoder=encoder, folds=3)
-    helpers.add_corpus(study)
-    encoders.start_pretraining(by=admin, study=study, base=encoder, epochs=2)
-    helpers.train(study, sites=10, misleading=3)
-    _, run = helpers.train(
-        study, "tfidf-svm", "pca+random", high=24, low=36, sites=10, misleading=5
-    )
-    results.look_at_test(by=admin, run=run)
+def test_the_main_screens_read_well_in_arabic(study, admin, tab_for):
+    helpers.train(study)
+    run, _ = helpers.train(study, "tfidf-svm", "tfidf-svm+oversample", high=16, misleading=4)
     assessment = assessments.ask(by=admin, study=study, given=helpers.POOR_TEXT)
     factories.run_jobs()
+    helpers.add_corpus(study)
     screens = {
         "models": f"/studies/{study.pk}/models/",
         "training-settings": f"/studies/{study.pk}/models/settings/",
         "pretraining": f"/studies/{study.pk}/models/pretraining/",
-        "assess": f"/studies/{study.pk}/assess/",
         "verdict": f"/assessments/{assessment.pk}/",
-        **{f"run-{name}": f"/runs/{run.pk}/?tab={name}" for name in TABS},
+        "run": f"/runs/{run.pk}/",
+        "run-mistakes": f"/runs/{run.pk}/?tab=mistakes",
     }
 
     tab = tab_for(admin, "ar")

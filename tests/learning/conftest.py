@@ -2,7 +2,6 @@ import pytest
 
 from annotator.services.attempts import Attempt
 from annotator.services.learning import assessments
-from annotator.services.learning.warm import WarmChild
 from tests.training import tiny
 from training import contract
 
@@ -14,9 +13,7 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trainer():
-    child = WarmChild()
-    yield child
-    child.close()
+    yield assessments.warm
     assessments.warm.close()
 
 

@@ -25,7 +25,7 @@ def choose(study, *pairs, by=None, key="", **common):
     )
 
 
-def close_round(study, *, high=12, low=18, levels=(1, 0), misleading=0, sites=0):
+def close_round(study, *, high=10, low=14, levels=(1, 0), misleading=0, sites=0):
     """Settle and close new pages. The first `misleading` read as high and are scored low."""
     lead, version = factories.lead_of(study), study.current_rubric()
     terms, scored = list(study.terms.all()), []
@@ -40,7 +40,7 @@ def close_round(study, *, high=12, low=18, levels=(1, 0), misleading=0, sites=0)
 
 def train(study, *pairs, **pages):
     """The runs of a newly closed round, finished."""
-    choose(study, *pairs or ["tfidf-svm"])
+    choose(study, *pairs or ["tfidf-svm"], folds=3)
     version = close_round(study, **pages)
     factories.run_jobs()
     return list(version.runs.order_by("pk"))

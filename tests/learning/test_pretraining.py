@@ -13,7 +13,7 @@ from tests.training import tiny
 
 @pytest.fixture
 def study(study, admin, encoder):
-    helpers.choose(study, by=admin, encoder=encoder, folds=2)
+    helpers.choose(study, by=admin, encoder=encoder)
     return study
 
 
@@ -86,7 +86,7 @@ def test_a_stopped_pretraining_is_resumed_with_the_same_job(study, lead, encoder
 
 
 def test_an_encoder_that_read_what_later_became_test_pages_is_refused(study, encoder):
-    helpers.add_corpus(study, *(page.text for page in tiny.planted(high=12, low=18)))
+    helpers.add_corpus(study, *(page.text for page in tiny.planted(high=10, low=14)))
     helpers.choose(study, encoder=pretrain(study, encoder).name)
 
     quick, leaky = helpers.train(study, "tfidf-svm", "pca")

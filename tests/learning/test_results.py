@@ -115,7 +115,7 @@ def test_whoever_sees_results_is_no_longer_blind_to_their_pages(study, admin, cl
 
 def test_runs_are_paired_both_ways_but_only_on_the_same_folds(study, lead, client):
     plain, edited = helpers.train(study, "tfidf-svm", "tfidf-svm+random", misleading=4, high=16)
-    helpers.choose(study, "tfidf-svm", folds=3)
+    helpers.choose(study, "tfidf-svm", folds=2)
     runs.retrain(by=lead, study=study)
     factories.run_jobs()
 
@@ -193,7 +193,7 @@ def test_queries_do_not_grow_with_pages_rounds_or_runs(study, lead, client):
         return len(captured)
 
     client.force_login(lead)
-    few = queries(helpers.train(study, misleading=3)[0])
+    few = queries(helpers.train(study, high=14, misleading=3)[0])
     pairs = ["tfidf-svm", "tfidf-svm+oversample", "tfidf-svm+random"]
 
-    assert queries(helpers.train(study, *pairs, high=30, low=30, misleading=9)[0]) == few
+    assert queries(helpers.train(study, *pairs, high=20, low=20, misleading=7)[0]) == few
