@@ -40,7 +40,7 @@ def test_pages_arrive_three_ways_and_one_button_screens_them(tab_for, study, lea
     tab.get_by_label("Saved result pages").set_input_files(files)
     tab.get_by_role("button", name="Upload result pages").click()
     expect(tab.get_by_text("Results: 2, from rank 1.")).to_be_visible()
-    expect(tab.get_by_text("This is not a result page of Google or Bing.")).to_be_visible()
+    expect(tab.get_by_text("This is not a result page of Google or Bing")).to_be_visible()
     check_screen(tab, "receipts")
 
     tab.goto(f"/studies/{study.pk}/pages/add/")
