@@ -35,7 +35,7 @@ def run(options: list[str]) -> dict[str, Measure]:
     parser.add_argument("--join", type=int, default=1, help="articles to a page, for longer pages")
     parser.add_argument("--only", choices=["cpu", "gpu"])
     arguments = parser.parse_args(options)
-    measures = {}
+    measures: dict[str, Measure] = {}
     if arguments.only != "gpu":
         measures |= rounds(news(arguments.pages * 11 // 10, arguments.join), arguments.pages)
     if arguments.only != "cpu" and not torch.cuda.is_available():
@@ -90,7 +90,8 @@ def news(count: int, join: int) -> list[Example]:
     ) as file:
         rows = list(csv.DictReader(file))
     random.Random(0).shuffle(rows)
-    pages, waiting = [], {label: [] for label in ("trusted", "untrusted")}  # type: ignore[var-annotated]
+    pages = []
+    waiting: dict[str, list[str]] = {"trusted": [], "untrusted": []}
     for row in rows:
         texts = waiting[row["label"]]
         texts.append(f"{row['title']}\n{row['text']}")

@@ -12,7 +12,7 @@ MOST_FOLDS = 20
 MOST_REPEATS = 20
 
 # Seconds for a thousand words on two cores, with an encoder of the default one's size.
-_ENCODING = 1.0
+_ENCODING = 0.6
 _GENERATING = 40.0
 _PRETRAINING = 5.0
 _WORDS_IN_A_WINDOW = 350

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from training.jobs import Page
 from training.learners.base import Learner, Settings
-from training.neural.hardware import Budget
+from training.neural.hardware import Budget, must_fit
 from training.neural.loop import Loop, Schedule, encoder_rate, training_budget
 from training.neural.windows import Windows, page_vectors, pooled
 from training.splits import Cut
@@ -58,6 +58,7 @@ class FineTuned(Learner):
             for settings in grid
         ]
 
+    @must_fit()
     def fit(
         self, pages: list[Windows], y: np.ndarray, entropy: float, tick: Callable[[float], None]
     ) -> Self:

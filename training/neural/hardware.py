@@ -14,6 +14,11 @@ from training.workspace import Workspace
 
 T = TypeVar("T")
 
+_NO_ROOM = message(
+    "The GPU ran out of memory even for one page. Free the GPU, choose a "
+    "smaller model, or run on the CPU."
+)
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -83,15 +88,21 @@ class Budget:
                 return work()
             # Here the error, and with it the failed batch's tensors, has been let go.
             if self.tokens < 128:
-                raise Refused(
-                    "The GPU ran out of memory even for one page. Free the GPU, choose a "
-                    "smaller model, or run on the CPU."
-                )
+                raise Refused.because(_NO_ROOM)
             self.tokens //= 2
             torch.cuda.empty_cache()
             self._workspace.note(
                 message("The GPU ran out of memory, so batches were made smaller.")
             )
+
+
+@contextlib.contextmanager
+def must_fit() -> Iterator[None]:
+    """For what no smaller batch would help: a model's weights, or its optimiser's state."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise Refused.because(_NO_ROOM) from error
 
 
 @contextlib.contextmanager

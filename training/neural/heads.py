@@ -4,7 +4,8 @@ The heads are stacked, so one matrix product serves them all. They share no weig
 treats each weight alone, so each learns just what it would have learnt by itself.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,32 +62,42 @@ class Stack(nn.Module):
         for weight, task in zip(first, tasks, strict=True):
             weight[:, : task.train.shape[1]] = drawn(WIDTH, task.train.shape[1])
         served = [sum(task.layers > layer for task in tasks) for layer in range(tasks[0].layers)]
-        self.weights = nn.ParameterList([first, *(drawn(n, WIDTH, WIDTH) for n in served[1:])])
-        self.scales = nn.ParameterList([torch.ones(n, WIDTH, 1) for n in served])
-        self.shifts = nn.ParameterList([torch.zeros(n, WIDTH, 1) for n in served])
-        self.last = nn.Parameter(torch.zeros(len(tasks), classes, WIDTH))
-        self.offsets = nn.Parameter(torch.zeros(len(tasks), classes, 1))
-        self._layers = list(zip(self.weights, self.scales, self.shifts, strict=True))
+        weights = [first, *(drawn(n, WIDTH, WIDTH) for n in served[1:])]
+        scales = [torch.ones(n, WIDTH, 1) for n in served]
+        shifts = [torch.zeros(n, WIDTH, 1) for n in served]
+        ends = [torch.zeros(len(tasks), classes, WIDTH), torch.zeros(len(tasks), classes, 1)]
+        parts = [*weights, *scales, *shifts, *ends]
+        # One parameter: at this size an optimiser's time goes by the tensor, not by the weight.
+        self.flat = nn.Parameter(torch.cat([part.flatten() for part in parts]))
+        self._shapes = [part.shape for part in parts]
+        penalised = sum(weight.numel() for weight in weights)
+        self.flat.register_post_accumulate_grad_hook(partial(_add_l1, penalised))
+
+    def _unpack(self) -> tuple[Iterable[tuple[torch.Tensor, ...]], torch.Tensor, torch.Tensor]:
+        """Each layer's weight, scale and shift, and then the classifier's weight and offsets."""
+        pieces = self.flat.split([shape.numel() for shape in self._shapes])
+        *parts, last, offsets = map(torch.Tensor.view, pieces, self._shapes)
+        depth = self.tasks[0].layers
+        return (tuple(parts[layer::depth]) for layer in range(depth)), last, offsets
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        layers, last, offsets = self._unpack()
         finished = []
-        for weight, scale, shift in self._layers:
+        for weight, scale, shift in layers:
             if len(weight) < len(x):
                 x, shallow = x.split([len(weight), len(x) - len(weight)])
                 finished.append(shallow)
             # Over the last axis, which is the pages, layer_norm is a batch norm.
             normal = functional.layer_norm(weight.bmm(x), x.shape[-1:], eps=_EPSILON)
             x = functional.leaky_relu(shift.addcmul(scale, normal), SLOPE)
-        return self.offsets.baddbmm(self.last, torch.cat([x, *reversed(finished)]))
-
-    def penalty(self) -> torch.Tensor:
-        return L1 * torch.stack([weight.abs().sum() for weight, _, _ in self._layers]).sum()
+        return offsets.baddbmm(last, torch.cat([x, *reversed(finished)]))
 
     @torch.no_grad()
     def heads(self, x: torch.Tensor) -> list[Head]:
         """The heads as they stand, normalising by the statistics of all the training pages `x`."""
+        layers, last, offsets = self._unpack()
         weights, biases = [], []
-        for weight, scale, shift in self._layers:
+        for weight, scale, shift in layers:
             x = weight.bmm(x[: len(weight)])
             mean = x.mean(dim=2, keepdim=True)
             x = x - mean
@@ -99,11 +110,17 @@ class Stack(nn.Module):
                 first=weights[0][index, :, : task.train.shape[1]].copy(),
                 hidden=np.array([weight[index] for weight in weights[1 : task.layers]]),
                 biases=np.array([bias[index] for bias in biases[: task.layers]]),
-                last=self.last[index].numpy().copy(),
-                offsets=self.offsets[index, :, 0].numpy().copy(),
+                last=last[index].detach().numpy().copy(),
+                offsets=offsets[index, :, 0].detach().numpy().copy(),
             )
             for index, task in enumerate(self.tasks)
         ]
+
+
+def _add_l1(count: int, flat: torch.Tensor) -> None:
+    """Add the gradient of the L1 penalty on the first `count` weights."""
+    if flat.grad is not None:
+        flat.grad[:count].add_(flat.detach()[:count].sign(), alpha=L1)
 
 
 def train_heads(
@@ -117,7 +134,7 @@ def train_heads(
     """Each task's head at its best epoch or, with no `patience`, at its last."""
     order = sorted(range(len(tasks)), key=lambda index: -tasks[index].layers)
     stack = Stack([tasks[index] for index in order], int(y.max()) + 1, schedule.seed)
-    x = torch.zeros(len(tasks), len(y), stack.weights[0].shape[2])
+    x = torch.zeros(len(tasks), len(y), max(task.train.shape[1] for task in tasks))
     for rows, task in zip(x, stack.tasks, strict=True):
         rows[:, : task.train.shape[1]] = torch.from_numpy(task.train)
     labels = torch.from_numpy(y)
@@ -126,7 +143,7 @@ def train_heads(
         batch = torch.from_numpy(positions)
         logits = stack(x.index_select(1, batch).mT)
         losses = functional.cross_entropy(logits, labels[batch].expand(len(tasks), -1))
-        return losses * len(tasks) + stack.penalty()
+        return losses * len(tasks)
 
     watchers = [_EarlyStop(task.held_out, held_out_y, patience) for task in stack.tasks]
     with one_thread():

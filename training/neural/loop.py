@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from training.neural.hardware import Budget, Hardware
+from training.neural.hardware import Budget, Hardware, must_fit
 
 # The mean loss of the items at these positions.
 Loss = Callable[[np.ndarray], torch.Tensor]
@@ -92,6 +92,7 @@ class Loop:
                 value = loss(part) * (len(part) / len(batch))
             self._scaler.scale(value).backward()
 
+    @must_fit()
     def _update(self, step: int) -> None:
         if self._schedule.is_gentle:
             for group, (_, rate) in zip(self.optimizer.param_groups, self._rates, strict=True):

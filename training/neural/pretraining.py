@@ -15,7 +15,7 @@ from language.messages import Refused, message
 from training.cache import digest
 from training.jobs import PretrainJob, Setup, Target, TrainJob
 from training.neural import checkpoint
-from training.neural.hardware import Budget
+from training.neural.hardware import Budget, must_fit
 from training.neural.loop import Loop, Schedule, encoder_rate, training_budget
 from training.neural.pairs import PAIR_TOKENS, Pair, make_pairs
 from training.neural.pretrainer import Pretrainer
@@ -92,6 +92,7 @@ def _record_in(folder: Path) -> _Record | None:
     return msgspec.json.decode(path.read_bytes(), type=_Record) if path.is_file() else None
 
 
+@must_fit()
 def _pretrain(
     job: PretrainJob, texts: list[str], dropped: int, workspace: Workspace
 ) -> Pretraining:

@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from language.messages import Refused, message
 from training.jobs import Page
-from training.neural.hardware import Budget
+from training.neural.hardware import Budget, must_fit
 from training.neural.hub import Source
 from training.neural.windows import (
     GPU_TOKENS,
@@ -53,6 +53,7 @@ class Reader:
         """In float32, which is what training updates, whatever precision it computes in."""
         return self._load(torch.float32)
 
+    @must_fit()
     def _load(self, dtype: torch.dtype) -> Any:
         return self.source.load(AutoModel, dtype=dtype).to(self._workspace.hardware.device).eval()
 

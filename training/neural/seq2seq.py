@@ -8,7 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from language.messages import Message
-from training.neural.hardware import Budget
+from training.neural.hardware import Budget, must_fit
 from training.neural.hub import Source
 from training.neural.windows import window_size
 from training.workspace import Workspace
@@ -37,6 +37,7 @@ class Seq2Seq:
         return self._source.load(AutoTokenizer)
 
     @cached_property
+    @must_fit()
     def _model(self) -> Any:
         model = self._source.load(AutoModelForSeq2SeqLM, dtype=self._dtype)
         return model.to(self._workspace.hardware.device).eval()

@@ -79,7 +79,7 @@ def page_vectors(
     windows = [window for page in pages for window in page]
     sums = _in_batches(encode, windows, budget) if hardware.is_gpu else _singly(encode, windows)
     for page in pages:
-        yield sum(next(sums) for _ in page) / np.float32(sum(map(len, page)))
+        yield np.sum([next(sums) for _ in page], axis=0) / np.float32(sum(map(len, page)))
     next(sums, None)  # Lets the generator give the cores back.
 
 

@@ -164,8 +164,8 @@ def setup_from(options: dict[str, Any]) -> Setup:
         url=options["translator_url"],
         key=os.environ.get(KEY_VARIABLE, ""),
     )
-    same_name = {name: options[name] for name in Setup.__struct_fields__ if name in options}
-    return Setup(**same_name | {"augmentation": options["augment"], "translator": translator})
+    named = options | {"augmentation": options["augment"], "translator": translator}
+    return Setup(**{name: named[name] for name in Setup.__struct_fields__ if name in named})
 
 
 def example(row: PageRow, label: str, score: float | None = None) -> Example:
