@@ -18,7 +18,8 @@ def rubric_target(rubric: Rubric, cutoff: float | None) -> Target:
             scale=item.scale,
             points={option.key: option.points for option in item.options},
             weight=item.weight,
-            guidance=[text for text in item.guidance.values() if text],
+            guidance=list(filter(None, [*item.label.values(), *item.guidance.values()])),
+            examples={o.key: list(filter(None, o.example.values())) for o in item.options},
         )
         for item in rubric.items
     ]

@@ -6,16 +6,31 @@ from msgspec import Struct, field
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
+NOT_APPLICABLE = "na"
+
 Side = Literal["develop", "test", "left out"]
 Split = Literal["site", "page"]
 
 
 class Page(Struct, frozen=True, kw_only=True):
-    """What a model may read. `text` is the original; training prepares its own copy."""
+    """What a model may read. `text` is the original; training prepares its own copy.
+
+    `signals` are facts about the page by any names, such as whether it shows a date. One that
+    is absent is unknown.
+    """
 
     id: str
     text: str
     title: str = ""
+    signals: dict[str, float] = field(default_factory=dict)
+
+
+class Highlight(Struct, frozen=True):
+    """A reviewer's evidence for an item. Offsets count code points in the page's text."""
+
+    start: int
+    end: int
+    item: str
 
 
 class Example(Page, frozen=True, kw_only=True):
@@ -31,17 +46,23 @@ class Example(Page, frozen=True, kw_only=True):
     group: str = ""
     score: float | None = None
     answers: dict[str, str] = field(default_factory=dict)
+    highlights: list[Highlight] = field(default_factory=list)
     side: Side = "develop"
 
 
 class ItemScale(Struct, frozen=True):
-    """A rubric item: its points by option key, in the scale's order, and what it asks."""
+    """A rubric item: its points by option key, in the scale's order, and what it asks.
+
+    `guidance` holds the item's name and guidance, and `examples` each option's example, in
+    every language that they were written in.
+    """
 
     key: str
     scale: Literal["binary", "ordinal", "nominal"]
     points: dict[str, int]
     weight: float = 1
     guidance: list[str] = field(default_factory=list)
+    examples: dict[str, list[str]] = field(default_factory=dict)
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -73,7 +94,8 @@ class Setup(Struct, frozen=True, kw_only=True):
     """A run's choices. The first three are keys of RECIPES, AUGMENTATIONS and LONG_PAGES.
 
     Models are hub names or folders. `split`, `folds`, `repeats` and `seed` fix the folds, so
-    runs that agree on them and on their examples are tested on the same folds.
+    runs that agree on them and on their examples are tested on the same folds. `error_rate`
+    is the share of wrong labels allowed among the verdicts that need no human.
     """
 
     recipe: str = "tfidf-svm"
@@ -87,6 +109,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     folds: int = 5
     repeats: int = 1
     seed: int = 0
+    error_rate: float = 0.2
     # "auto" takes bfloat16 where the hardware has it. Only "float32" on a CPU repeats exactly.
     precision: Literal["auto", "float32"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"

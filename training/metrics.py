@@ -74,6 +74,16 @@ def difference(
     return {name: _estimate(name, ours[name] - theirs[name], least=-1) for name in METRICS}
 
 
+def mean(values: Sequence[float], groups: Sequence[str]) -> Estimate:
+    """The mean of a figure that each prediction has, given the group of each."""
+    names, of = np.unique(groups, return_inverse=True)
+    means = [
+        _ratio(weights[:, of] @ np.array(values), weights[:, of].sum(axis=1))
+        for weights in _weights(len(names), DRAWS)
+    ]
+    return _estimate("mean", np.concatenate(means))
+
+
 def _bootstrap(predictions: Sequence[Prediction], target: Target, draws: int) -> Figures:
     """Each figure as observed and then in every draw. The same groups give the same draws."""
     groups = {group: index for index, group in enumerate(sorted({p.group for p in predictions}))}

@@ -73,6 +73,8 @@ def what_is_wrong(setup: Setup) -> Message | None:
         return message("Use from 1 to %(most)s repeats.", most=MOST_REPEATS)
     if not 0 <= setup.seed < 2**31:
         return message("The seed must be from 0 to %(most)s.", most=2**31 - 1)
+    if not 0.01 <= setup.error_rate <= 0.5:
+        return message("The error rate must be from 0.01 to 0.5.")
     return _missing_model(setup)
 
 

@@ -1,5 +1,7 @@
 """What the training child sends back. All of it survives a round trip through JSON."""
 
+from typing import Literal
+
 from msgspec import Struct, field
 
 from child.events import Event
@@ -22,7 +24,8 @@ class Prediction(Struct, frozen=True, kw_only=True):
     `label` is the true class, `predicted` the verdict and `confidence` the verdict's probability.
     Probabilities follow the order of the target's classes. `group` is the unit that the split
     kept together, and that the bootstrap draws. Folds and repeats count from 0; on the test
-    share both are 0.
+    share both are 0. `items` and `score` are as in a Verdict, and `sure` means that the verdict
+    needed no human.
     """
 
     id: str
@@ -34,6 +37,10 @@ class Prediction(Struct, frozen=True, kw_only=True):
     probabilities: list[float]
     uncalibrated: list[float]
     confidence: float = 0.0
+    # Each answer's probability, by item key.
+    items: dict[str, dict[str, float]] = field(default_factory=dict)
+    score: Estimate | None = None
+    sure: bool = False
 
 
 class Bin(Struct, frozen=True):
@@ -61,6 +68,26 @@ class Scores(Struct, frozen=True, kw_only=True):
     reliability: dict[str, list[Bin]]
 
 
+class Coverage(Struct, frozen=True):
+    """A share of the predictions, and how many of those were right."""
+
+    share: float
+    accuracy: float
+
+
+class Promise(Struct, frozen=True):
+    """Verdicts of at least this `confidence` are wrong at most `error_rate` of the time.
+
+    They were `share` of the held-out pages, and `bound` is the 95% upper bound of their error.
+    With no `confidence`, the pages support no such promise and every verdict needs a human.
+    """
+
+    error_rate: float
+    confidence: float | None = None
+    share: float = 0.0
+    bound: float | None = None
+
+
 class Results(Struct, frozen=True, kw_only=True):
     """`baseline` always answers with the largest class of the develop side."""
 
@@ -70,6 +97,12 @@ class Results(Struct, frozen=True, kw_only=True):
     predictions: list[Prediction]
     # Metrics by item key, from recipes that predict the items.
     items: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    # The keys of SCORE_METRICS, from recipes that predict the score.
+    score: dict[str, Estimate] = field(default_factory=dict)
+    # Tenth by tenth, the surest first.
+    coverage: list[Coverage] = field(default_factory=list)
+    # The predictions that needed no human, if there were any.
+    sure: Coverage | None = None
 
 
 class Point(Struct, frozen=True):
@@ -151,6 +184,33 @@ class Report(Struct, frozen=True, kw_only=True):
     notes: list[Message]
     provenance: Provenance
     pretraining: Pretraining | None = None
+    # The saved model's.
+    promise: Promise | None = None
+
+
+class Evidence(Struct, frozen=True):
+    """A sentence, in code points of the page's text, that speaks for the answer or against it."""
+
+    start: int
+    end: int
+    supports: bool = True
+
+
+class ItemVerdict(Struct, frozen=True):
+    """The likeliest answer, an option's key or "na". `evidence` is strongest first, or none."""
+
+    key: str
+    answer: str
+    probability: float
+    probabilities: dict[str, float]
+    evidence: list[Evidence] = field(default_factory=list)
+
+
+class Reason(Struct, frozen=True):
+    """Why a page needs a human."""
+
+    kind: Literal["unsure", "language", "short", "unlike"]
+    why: Message
 
 
 class Verdict(Struct, frozen=True):
@@ -158,6 +218,8 @@ class Verdict(Struct, frozen=True):
 
     Of two classes, the verdict is the one whose probability passes its threshold. That is one
     half, or less for the smaller class, which can so be named without being the more probable.
+    A recipe that learns the rubric also answers its `items`, and gives the raw `score` with a
+    90% interval.
     """
 
     id: str
@@ -165,6 +227,9 @@ class Verdict(Struct, frozen=True):
     probability: float
     probabilities: dict[str, float]
     thresholds: dict[str, float] = field(default_factory=dict)
+    items: list[ItemVerdict] = field(default_factory=list)
+    score: Estimate | None = None
+    needs_human: list[Reason] = field(default_factory=list)
 
 
 class Trained(Event, frozen=True):
