@@ -157,6 +157,8 @@ class Migration(migrations.Migration):
                 ),
                 ("flag_note", models.TextField(blank=True)),
                 ("seconds", models.PositiveIntegerField(default=0)),
+                ("is_assisted", models.BooleanField(default=False)),
+                ("is_carried", models.BooleanField(default=False)),
                 ("draft", models.JSONField(null=True)),
                 ("rival_draft", models.JSONField(null=True)),
                 ("version", models.PositiveIntegerField(default=0)),
@@ -282,6 +284,36 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("size", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="batch",
+                        to="annotator.job",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Page",
             fields=[
                 (
@@ -383,6 +415,39 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Assessment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("given_id", models.TextField(blank=True)),
+                ("url", models.TextField(blank=True)),
+                ("title", models.TextField(blank=True)),
+                ("language", models.CharField(blank=True, max_length=8)),
+                ("keys", models.JSONField(default=list)),
+                ("signature", models.BinaryField(default=bytes)),
+                ("quality", models.FloatField(null=True)),
+                ("verdict", models.JSONField(null=True)),
+                ("cause", models.JSONField(null=True)),
+                ("signals", models.JSONField(null=True)),
+                ("blocks", models.JSONField(default=list)),
+                ("text", models.TextField(blank=True)),
+                ("readers", models.ManyToManyField(related_name="+", to=settings.AUTH_USER_MODEL)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="assessments",
+                        to="annotator.batch",
+                    ),
+                ),
+                ("pages", models.ManyToManyField(related_name="+", to="annotator.page")),
+            ],
+        ),
+        migrations.CreateModel(
             name="Review",
             fields=[
                 (
@@ -465,11 +530,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("pass_mark", models.PositiveSmallIntegerField(null=True)),
+                ("is_second_look", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
                     "reviewers",
                     models.ManyToManyField(related_name="rounds", to=settings.AUTH_USER_MODEL),
+                ),
+                (
+                    "suggesting",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotator.job",
+                    ),
                 ),
             ],
         ),
@@ -702,6 +777,7 @@ class Migration(migrations.Migration):
                 ("metrics", models.JSONField(null=True)),
                 ("baseline", models.JSONField(null=True)),
                 ("merit", models.FloatField(null=True)),
+                ("answers_items", models.BooleanField(default=False)),
                 ("folds_digest", models.CharField(blank=True, max_length=128)),
                 ("folder", models.CharField(blank=True, max_length=255)),
                 (
@@ -789,6 +865,15 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="batch",
+            name="run",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="batches",
+                to="annotator.run",
+            ),
+        ),
         migrations.CreateModel(
             name="RunPrediction",
             fields=[
@@ -806,6 +891,9 @@ class Migration(migrations.Migration):
                 ("confidence", models.FloatField()),
                 ("probabilities", models.JSONField()),
                 ("uncalibrated", models.JSONField()),
+                ("items", models.JSONField(default=dict)),
+                ("score", models.JSONField(null=True)),
+                ("sure", models.BooleanField(default=False)),
                 (
                     "page",
                     models.ForeignKey(
@@ -1478,8 +1566,17 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.AddField(
+            model_name="batch",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="batches",
+                to="annotator.study",
+            ),
+        ),
         migrations.CreateModel(
-            name="Assessment",
+            name="Suggestion",
             fields=[
                 (
                     "id",
@@ -1487,43 +1584,21 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("url", models.TextField(blank=True)),
-                ("title", models.TextField(blank=True)),
-                ("text", models.TextField(blank=True)),
-                ("language", models.CharField(blank=True, max_length=8)),
-                ("verdict", models.JSONField(null=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("verdict", models.JSONField()),
                 (
-                    "created_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "job",
+                    "round_page",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="assessment",
-                        to="annotator.job",
+                        related_name="suggestion",
+                        to="annotator.roundpage",
                     ),
                 ),
-                ("pages", models.ManyToManyField(related_name="+", to="annotator.page")),
                 (
                     "run",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="assessments",
+                        related_name="+",
                         to="annotator.run",
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="assessments",
-                        to="annotator.study",
                     ),
                 ),
             ],
@@ -1569,6 +1644,29 @@ class Migration(migrations.Migration):
                 related_name="pages",
                 to="annotator.term",
             ),
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("token_hash", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("used_on", models.DateField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Worker",

@@ -10,6 +10,7 @@ from annotator.models import (
     runs,
     searches,
     studies,
+    verdicts,
 )
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "runs",
     "searches",
     "studies",
+    "verdicts",
 ]

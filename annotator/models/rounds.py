@@ -7,6 +7,7 @@ from annotator.domain.review import Highlight, Work
 from annotator.domain.rubric import Rubric
 from annotator.models.accounts import User
 from annotator.models.fields import Evidence, StructField
+from annotator.models.jobs import Job
 from annotator.models.pages import Page, Snapshot
 from annotator.models.studies import ConsensusRule, RubricVersion, Study
 
@@ -28,6 +29,10 @@ class Round(models.Model):
     seed = models.PositiveIntegerField(default=0)
     consensus_rule = models.CharField(max_length=20, choices=ConsensusRule)
     pass_mark = models.PositiveSmallIntegerField(null=True)
+    # Its pages were settled before, and picked by hand. What it settles replaces those answers.
+    is_second_look = models.BooleanField(default=False)
+    # Set while suggestions are on: the job that computes them.
+    suggesting = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
 
@@ -99,6 +104,10 @@ class Assignment(models.Model):
     flag = models.CharField(max_length=20, choices=Flag, blank=True)
     flag_note = models.TextField(blank=True)
     seconds = models.PositiveIntegerField(default=0)
+    # Its reviewer has been shown a model's suggestions.
+    is_assisted = models.BooleanField(default=False)
+    # In a second look, it holds the answers that were settled before, and is nobody's new work.
+    is_carried = models.BooleanField(default=False)
 
     draft = StructField(Work, null=True)
     # What a stale tab tried to save, kept until the reviewer chooses between the two.

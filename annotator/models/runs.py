@@ -1,4 +1,4 @@
-"""What a study trains, the runs with their results, and the verdicts of its models."""
+"""What a study trains, and the runs with their results."""
 
 from pathlib import PurePath
 
@@ -11,7 +11,7 @@ from annotator.models.fields import Evidence, StructField
 from annotator.models.jobs import Job
 from annotator.models.pages import Page
 from annotator.models.studies import Study
-from training.contract import RECIPES, Estimate, Pretraining, Report, Results, Setup, Verdict
+from training.contract import RECIPES, Estimate, Pretraining, Report, Results, Setup
 
 # By a key of the contract's METRICS.
 Metrics = dict[str, Estimate]
@@ -35,6 +35,15 @@ class CurvePoint(Struct, frozen=True):
     metrics: Metrics
 
 
+class Doubted(Struct, frozen=True):
+    """What a model that never saw the page said, where that contradicts its reviews."""
+
+    page: int
+    label: str
+    # Pairs of an item's key and the model's answer, the most doubted item first.
+    answers: list[tuple[str, str]]
+
+
 class Analysis(Struct, frozen=True, kw_only=True):
     """What the worker works out from a run's predictions, so that no page has to."""
 
@@ -47,6 +56,8 @@ class Analysis(Struct, frozen=True, kw_only=True):
     curve: list[CurvePoint]
     # This run minus the curve's previous one, on the pages that both predicted.
     gain: Metrics | None
+    # The most contradicted first.
+    doubts: list[Doubted]
 
 
 class Plan(models.Model):
@@ -73,6 +84,7 @@ class Run(models.Model):
     metrics = StructField(Metrics, null=True)
     baseline = StructField(Metrics, null=True)
     merit = models.FloatField(null=True)
+    answers_items = models.BooleanField(default=False)
     folds_digest = models.CharField(max_length=128, blank=True)
     # The model's folder in the file store.
     folder = models.CharField(max_length=255, blank=True)
@@ -113,6 +125,9 @@ class RunPrediction(Evidence):
     confidence = models.FloatField()
     probabilities = models.JSONField()
     uncalibrated = models.JSONField()
+    items = models.JSONField(default=dict)
+    score = StructField(Estimate, null=True)
+    sure = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["run", "-confidence"], name="surest_first")]
@@ -159,18 +174,3 @@ class Encoder(models.Model):
     def name(self) -> str:
         """What a set-up calls it. No hub name has a colon."""
         return f"pretrained:{self.number}"
-
-
-class Assessment(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="assessments")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="assessments")
-    job = models.OneToOneField(Job, models.CASCADE, related_name="assessment")
-    url = models.TextField(blank=True)
-    title = models.TextField(blank=True)
-    text = models.TextField(blank=True)
-    language = models.CharField(max_length=8, blank=True)
-    # The study's own pages at this address or with this text, to which reviewers must stay blind.
-    pages = models.ManyToManyField(Page, related_name="+")
-    verdict = StructField(Verdict, null=True)
-    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
