@@ -21,6 +21,8 @@ class Candidate:
     site: str
     near_duplicates: int
     label: str
+    # Its answers may echo a model's suggestions, so no model can be tested on them.
+    is_assisted: bool = False
 
     def ties(self, unit: str) -> list[Tie]:
         """Pages that have a tie in common must be on the same side."""
@@ -51,7 +53,8 @@ def assign_sides(
     random.Random(seed).shuffle(clusters)
     for cluster in clusters:
         with_it = taken + Counter(page.label for page in cluster)
-        side = TEST if distance(with_it) < distance(taken) else DEVELOP
+        may_test = not any(page.is_assisted for page in cluster)
+        side = TEST if may_test and distance(with_it) < distance(taken) else DEVELOP
         taken = with_it if side == TEST else taken
         sides.update(dict.fromkeys((page.id for page in cluster), side))
     return sides
@@ -74,7 +77,8 @@ def _follow_ties(pages: Sequence[Candidate], unit: str, sides: dict[int, str]) -
     while True:
         for page in waiting:
             if pulls := {side for tie in page.ties(unit) for side in sides_of[tie]}:
-                place(page, pulls.pop() if len(pulls) == 1 else LEFT_OUT)
+                is_torn = len(pulls) > 1 or (page.is_assisted and TEST in pulls)
+                place(page, LEFT_OUT if is_torn else pulls.pop())
         unplaced = [page for page in waiting if page.id not in sides]
         if len(unplaced) == len(waiting):
             return unplaced

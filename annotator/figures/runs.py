@@ -7,7 +7,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from annotator.figures.drawing import AMBER, BLUE, INK, LINE, MUTED, RED, TEAL, WASH
-from training.contract import Bin, Estimate, GridCell, Point
+from training.contract import Bin, Coverage, Estimate, GridCell, Point
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,6 +86,21 @@ def curve(figure: "Figure", pages: Sequence[int], series: Mapping[str, Sequence[
         axes.fill_between(pages, low, high, color=colour, alpha=0.12, linewidth=0)
     axes.set(xlabel=_("Pages in the folds"), ylim=(min(0.4, axes.get_ylim()[0]), 1.02))
     axes.locator_params(axis="x", integer=True)
+    _legend(figure)
+
+
+def coverage(
+    figure: "Figure", curve: Sequence[Coverage], sure: Coverage | None, promised: float
+) -> None:
+    axes = figure.subplots()
+    shares, accuracies = [one.share for one in curve], [one.accuracy for one in curve]
+    axes.plot(shares, accuracies, color=TEAL, marker="o", markersize=4, label=_("This model"))
+    axes.axhline(promised, color=MUTED, linewidth=1, linestyle=":", label=_("Asked for"))
+    if sure:
+        label = _("Without a human")
+        axes.scatter([sure.share], [sure.accuracy], 70, AMBER, marker="D", label=label, zorder=3)
+    axes.set(xlim=(0, 1.03), ylim=(min(0.5, axes.get_ylim()[0]), 1.02), ylabel=_("Accuracy"))
+    axes.set_xlabel(_("Share of pages answered, surest first"))
     _legend(figure)
 
 

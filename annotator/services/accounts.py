@@ -1,4 +1,4 @@
-"""One-time links: the first admin's, invitations to a study, and new passwords."""
+"""One-time links (the first admin's, invitations, new passwords) and tokens for the API."""
 
 import hashlib
 import secrets
@@ -10,12 +10,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator import access
-from annotator.models.accounts import Invitation, User
+from annotator.models.accounts import Invitation, Token, User
 from annotator.models.studies import Member, Study
 from annotator.services import history
 from language.messages import Refused, message
 
 INVITATION_DAYS = 14
+MOST_TOKENS = 50
 
 
 def first_admin_token() -> str | None:
@@ -79,6 +80,29 @@ def set_password(*, invitation: Invitation, user: User, password: str) -> None:
     _use(invitation)
     user.set_password(password)
     user.save(update_fields=["password"])
+
+
+def create_token(*, by: User, name: str) -> str:
+    """The secret, which cannot be read again."""
+    if by.tokens.count() >= MOST_TOKENS:
+        raise Refused("You can have %(most)s tokens at most. Revoke one first.", most=MOST_TOKENS)
+    secret = f"miyar_{secrets.token_urlsafe(32)}"
+    by.tokens.create(name=name, token_hash=_hash(secret))
+    return secret
+
+
+def revoke_token(*, by: User, token: Token) -> None:
+    by.tokens.filter(pk=token.pk).delete()
+
+
+def owner_of(secret: str) -> User | None:
+    tokens = Token.objects.select_related("user").filter(user__is_active=True)
+    if not (token := tokens.filter(token_hash=_hash(secret)).first()):
+        return None
+    # By the day, so that reading through the API seldom has to write.
+    if token.used_on != (today := timezone.localdate()):
+        Token.objects.filter(pk=token.pk).update(used_on=today)
+    return token.user
 
 
 def _issue(kind: str, days: int, **details: Any) -> str:

@@ -1,11 +1,11 @@
 """Who reviews what: reviewers' queues, and the pool of reviews that nobody has taken."""
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from annotator import access
 from annotator.models.accounts import User
-from annotator.models.rounds import Assignment, Round, RoundPage, Sighting
+from annotator.models.rounds import Assignment, Review, Round, RoundPage, Sighting
 from annotator.services import history
 from language.messages import Refused, message
 
@@ -31,9 +31,13 @@ def to_do() -> QuerySet[Assignment]:
 def pool_for(user: User) -> QuerySet[Assignment]:
     """The untaken reviews that the user could still do independently."""
     own = Assignment.objects.filter(round_page=OuterRef("round_page"), reviewer=user)
+    earlier = Review.objects.filter(
+        assignment__round_page__page=OuterRef("round_page__page"), assignment__reviewer=user
+    )
     return to_do().filter(
         ~access.seen_by(user, "round_page__page"),
         ~Exists(own),
+        Q(round__is_second_look=False) | ~Exists(earlier),
         reviewer=None,
         round__reviewers=user,
     )
@@ -107,11 +111,18 @@ def release_unblinded(round_: Round) -> None:
     if round_.is_practice:
         return
     seen = Sighting.objects.filter(user=OuterRef("reviewer"), page=OuterRef("round_page__page"))
-    _return_to_pool(round_.assignments.filter(Exists(seen), state=Assignment.State.OPEN))
+    unassisted = round_.assignments.filter(state=Assignment.State.OPEN, is_assisted=False)
+    _return_to_pool(unassisted.filter(Exists(seen)))
 
 
 def _return_to_pool(assignments: QuerySet[Assignment]) -> None:
     # The next reviewer must not inherit a colleague's draft.
     assignments.update(
-        reviewer=None, draft=None, rival_draft=None, is_skipped=False, seconds=0, flag_note=""
+        reviewer=None,
+        draft=None,
+        rival_draft=None,
+        is_skipped=False,
+        is_assisted=False,
+        seconds=0,
+        flag_note="",
     )

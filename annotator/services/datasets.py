@@ -5,30 +5,38 @@ from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.domain import locked_share, scoring
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.pages import Page, Snapshot
-from annotator.models.rounds import Round, RoundPage
+from annotator.models.rounds import Assignment, Round, RoundPage
 from annotator.models.studies import Study
 from annotator.services import history
 from language import near_duplicates
 from language.messages import message
 
 
+def in_force(pages: QuerySet[RoundPage]) -> QuerySet[RoundPage]:
+    """Those that are settled, and that no second look among them has replaced or ruled out."""
+    decided = Q(state=RoundPage.State.SETTLED) | Q(left_out=RoundPage.LeftOut.BY_LEAD)
+    later = pages.filter(
+        decided, round__is_second_look=True, page=OuterRef("page"), pk__gt=OuterRef("pk")
+    )
+    return pages.filter(~Exists(later), state=RoundPage.State.SETTLED)
+
+
 def freeze(*, by: User, round_: Round) -> DatasetVersion | None:
     """A new version of all settled pages so far, or None if there are none or nothing changed."""
     study, rubric = round_.study, round_.rubric
     # A reopened round's pages stay in: only their lead can take settled answers away.
-    settled = RoundPage.objects.filter(
+    counted = RoundPage.objects.filter(
         Q(round__closed_at__isnull=False) | Q(round__dataset_versions__isnull=False),
         round__rubric_version__in=round_.rubric_version.wordings(),
-        state=RoundPage.State.SETTLED,
         page__decision=Page.Decision.INCLUDED,
     )
-    settled = RoundPage.objects.filter(pk__in=settled)
+    settled = RoundPage.objects.filter(pk__in=in_force(counted))
     columns = settled.order_by("page").values_list("pk", "page", "snapshot", "consensus__answers")
     rows = [
         DatasetPage(round_page_id=pk, page_id=page, snapshot_id=snapshot, answers=answers)
@@ -84,8 +92,10 @@ def _lock_test_share(study: Study, rows: Sequence[DatasetPage]) -> str:
     copies = near_duplicates.groups([signature for _, signature in found.values()])
     groups = dict(zip(found, copies, strict=True))
     labels = {row.page_id: row.label for row in rows}
+    helped = Assignment.objects.filter(round__study=study, is_assisted=True)
+    assisted = set(helped.values_list("round_page__page", flat=True))
     candidates = [
-        locked_share.Candidate(page, site, groups[page], labels.get(page, ""))
+        locked_share.Candidate(page, site, groups[page], labels.get(page, ""), page in assisted)
         for page, (site, _) in found.items()
     ]
     first = study.dataset_versions.order_by("number").first()

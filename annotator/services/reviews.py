@@ -92,7 +92,7 @@ def _checked(assignment: Assignment, work: Work) -> Work:
 def _lock(by: User, assignment: Assignment) -> None:
     own = access.own_assignments(by).select_for_update(of=["self"], no_key=True)
     try:
-        assignment.refresh_from_db(fields=CHANGING, from_queryset=own)
+        assignment.refresh_from_db(fields=[*CHANGING, "is_assisted"], from_queryset=own)
     except Assignment.DoesNotExist:
         raise Refused("This page is no longer assigned to you.") from None
 
@@ -121,7 +121,7 @@ def _add_revision(by: User, assignment: Assignment, work: Work) -> None:
     if earlier and round_.is_practice:
         raise Refused("A practice review cannot be changed once you have its feedback.")
     is_blind = not Sighting.objects.filter(user=by, page=page.page_id).exists()
-    if not (is_blind or earlier or round_.is_practice):
+    if not (is_blind or earlier or round_.is_practice or assignment.is_assisted):
         raise Refused("You have seen other answers for this page, so you cannot review it.")
     assignment.review = Review.objects.create(
         assignment=assignment,

@@ -18,7 +18,7 @@ from annotator.models.rounds import Assignment, Consensus, Round, RoundPage, Sig
 from annotator.models.studies import ConsensusRule, RubricVersion, Study
 from annotator.services import assignments, consensus, datasets, history
 from annotator.services.collection import copies
-from annotator.services.learning import runs
+from annotator.services.learning import runs, seen_verdicts
 from language.messages import Refused, message
 
 BATCH = 2000
@@ -64,7 +64,7 @@ def start_round(
     needed = reviewers_a_page + (consensus_rule == ConsensusRule.THIRD_REVIEWER)
     if len(reviewers) < (needed if sample_size else 1):
         raise Refused("These settings need at least %(needed)s reviewers.", needed=needed)
-    round_ = _add_round(
+    round_ = add_round(
         by,
         rubric_version,
         reviewers,
@@ -73,6 +73,7 @@ def start_round(
         seed=seed,
         consensus_rule=consensus_rule,
     )
+    seen_verdicts.catch_up(round_.study)
     ready = ready_for_review(rubric_version)
     rows = list(ready.values_list("pk", "snapshot", "term"))
     if not rows:
@@ -109,10 +110,10 @@ def start_practice(
     seed: int,
 ) -> Round:
     """Give each reviewer the same settled pages, preferring those that several people scored."""
-    round_ = _add_round(
+    round_ = add_round(
         by, rubric_version, [], kind=Round.Kind.PRACTICE, pass_mark=pass_mark, seed=seed
     )
-    settled = taken_by(rubric_version).filter(state=RoundPage.State.SETTLED)
+    settled = datasets.in_force(taken_by(rubric_version))
     pages = list(settled.order_by("pk").values_list("in_sample", "page", "snapshot", "consensus"))
     if not pages:
         raise Refused("Practice needs settled pages to compare with, and there are none yet.")
@@ -144,7 +145,9 @@ def import_answers(
     Pages that are already settled with the same answers are passed over, so a repeat adds nothing.
     """
     _lock_study(by, rubric_version.study)
-    known = dict(taken_by(rubric_version).values_list("page", "consensus__answers"))
+    taken = taken_by(rubric_version)
+    known = dict(taken.values_list("page", "consensus__answers"))
+    known |= datasets.in_force(taken).values_list("page", "consensus__answers")
     owed = set(access.awaited_from(by).values_list("round_page__page", flat=True))
     for page, given in answers:
         # Whether these answers match a colleague's is itself something that blinding hides.
@@ -156,7 +159,7 @@ def import_answers(
     new = [(page, given) for page, given in answers if page.pk not in known]
     if not new:
         return None
-    round_ = _add_round(by, rubric_version, [], kind=Round.Kind.IMPORTED)
+    round_ = add_round(by, rubric_version, [], kind=Round.Kind.IMPORTED)
     consensus.record_imported(by=by, round_=round_, answers=new)
     access.reveal(by, round_.pages.all())
     imported = message(
@@ -216,7 +219,7 @@ def _lock_study(by: User, study: Study) -> None:
     Study.objects.select_for_update(no_key=True).get(pk=study.pk)
 
 
-def _add_round(
+def add_round(
     by: User, rubric_version: RubricVersion, reviewers: Sequence[User], **settings: Any
 ) -> Round:
     study = rubric_version.study

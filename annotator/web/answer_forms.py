@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from annotator.domain.review import LONGEST_NOTE, Highlight, Work
 from annotator.domain.rubric import NOT_APPLICABLE, Answers, Group, Item, Rubric
 from annotator.models.rounds import Assignment
+from annotator.services.learning.verdicts import ItemAnswer
 from annotator.services.reviews import Tab
 from annotator.web.forms import LongTextField
 from annotator.web.tags import answer, words
@@ -33,6 +34,7 @@ class Question:
     choices: list[Choice]
     answer: str
     error: str
+    suggestion: ItemAnswer | None
 
     @property
     def condition(self) -> str:
@@ -47,6 +49,8 @@ class AnswersForm(forms.Form):
     ) -> None:
         super().__init__(data, **options)
         self.rubric, self.partial = rubric, partial
+        # Shown beside the choices. None is ever chosen for the reviewer.
+        self.suggested: dict[str, ItemAnswer] = {}
         for item in rubric.items:
             choices = [(key, key) for key in item.choices]
             self.fields[_name(item)] = forms.ChoiceField(choices=choices, required=False)
@@ -63,7 +67,8 @@ class AnswersForm(forms.Form):
     def question(self, item: Item) -> Question:
         name = _name(item)
         error = str(self.errors[name][0]) if name in self.errors else ""
-        return Question(item, name, _choices(item), self[name].value() or "", error)
+        given, suggestion = self[name].value() or "", self.suggested.get(item.key)
+        return Question(item, name, _choices(item), given, error, suggestion)
 
     def groups(self) -> list[tuple[Group, list[Question]]]:
         return [

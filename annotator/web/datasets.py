@@ -1,11 +1,12 @@
 """Dataset versions: their cut-off, their pages and the labels that changed."""
 
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import Exists, F, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from annotator import access
 from annotator.models.datasets import DatasetPage, DatasetVersion
+from annotator.models.rounds import Assignment
 from annotator.web.http import Request, paginate
 
 
@@ -26,7 +27,9 @@ def detail(request: Request, dataset_version_id: int) -> HttpResponse:
     )
     changed = pages.filter(label_before__isnull=False).exclude(label_before=F("label"))
     shows_changed = "changed" in request.GET
+    helped = Assignment.objects.filter(round_page=OuterRef("round_page"), is_assisted=True)
     listed = (changed if shows_changed else pages).select_related("page")
+    listed = listed.annotate(is_assisted=Exists(helped))
     context = {
         "study": version.study,
         "section": "datasets",

@@ -1,29 +1,37 @@
 """The pane in which a page is read, beside the review form or the comparison of reviews."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from annotator.models.rounds import RoundPage
 from annotator.services.collection.pages import policy_links
+from crawler.contract import Block
 
 TAGS = {"heading": "h3", "quote": "blockquote"}
 
 
 def reading_pane(round_page: RoundPage) -> dict[str, Any]:
-    snapshot, text = round_page.snapshot, round_page.snapshot.text
+    snapshot = round_page.snapshot
+    language = snapshot.language or round_page.round.study.language
+    return text_pane(snapshot.text, snapshot.blocks, language) | {
+        "read_page": round_page.page,
+        "snapshot": snapshot,
+        "policy_links": policy_links(round_page.page, snapshot),
+    }
+
+
+def text_pane(text: str, blocks: Sequence[Block], language: str) -> dict[str, Any]:
     # A browser drops the CR of a line end, so no block may hold one or offsets would drift.
-    spans = [(block.kind, block.start, block.end) for block in snapshot.blocks] or [
+    spans = [(block.kind, block.start, block.end) for block in blocks] or [
         ("paragraph", *line.span()) for line in re.finditer(r"[^\r\n]+", text)
     ]
     return {
-        "read_page": round_page.page,
-        "snapshot": snapshot,
-        "page_language": snapshot.language or round_page.round.study.language,
+        "page_language": language,
         "is_rtl": _is_mostly_arabic(text),
         "blocks": [
             (TAGS.get(kind, "p"), kind, start, text[start:end]) for kind, start, end in spans
         ],
-        "policy_links": policy_links(round_page.page, snapshot),
     }
 
 

@@ -13,6 +13,7 @@ from annotator.services import reviews
 from annotator.web.answer_forms import ReviewForm
 from annotator.web.forms import refusals
 from annotator.web.http import Request, posted
+from annotator.web.learning import suggestions
 from annotator.web.queue import FlagForm, queue_of, to_next
 from annotator.web.reading import reading_pane
 from annotator.web.tags import say
@@ -29,7 +30,9 @@ def edit(request: Request, assignment_id: int) -> HttpResponse:
     submitted = round_.assignments.filter(reviewer=request.user, state=Assignment.State.DONE)
     if assignment.review_id:
         submitted = submitted.filter(review__lt=assignment.review_id)
-    context = {
+    assistance = suggestions.for_review(request.user, assignment)
+    form.suggested = assistance.get("suggested", {})
+    context = assistance | {
         "study": round_.study,
         "round": round_,
         "assignment": assignment,

@@ -16,6 +16,7 @@ from annotator.models.rounds import Assignment, Round, RoundPage
 from annotator.services import assignments, consensus, practice, rounds
 from annotator.web.forms import refusals
 from annotator.web.http import Request, posted
+from annotator.web.learning import suggestions
 from annotator.web.queue import queue_of
 from annotator.web.round_forms import CloseForm, PracticeForm, RoundForm
 from language.messages import Refused
@@ -84,6 +85,8 @@ def detail(request: Request, round_id: int) -> HttpResponse:
         "untakeable": not round_.is_closed and assignments.untakeable(round_),
         "queue": request.user in team and queue_of(request.user, round_),
         "version": round_.dataset_versions.order_by("number").last(),
+        "suggestions": suggestions.for_round(round_),
+        "assisted": round_.assignments.filter(is_assisted=True).exclude(review=None).count(),
         "close_form": CloseForm(),
     }
     return render(request, "rounds/detail.html", context)
@@ -91,7 +94,8 @@ def detail(request: Request, round_id: int) -> HttpResponse:
 
 def _progress_of(viewer: User, round_: Round, team: list[User]) -> list[dict[str, Any]]:
     wanted = round_.assignments.filter(
-        Q(state=Assignment.State.DONE) | ~Q(round_page__state=RoundPage.State.LEFT_OUT)
+        Q(state=Assignment.State.DONE) | ~Q(round_page__state=RoundPage.State.LEFT_OUT),
+        is_carried=False,
     )
     rows = wanted.values_list("reviewer", "state").annotate(Count("pk"))
     counts = Counter({(reviewer, state): count for reviewer, state, count in rows})

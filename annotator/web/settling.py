@@ -103,7 +103,7 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
 def _stance(review: Review, item: Item, page: RoundPage) -> dict[str, Any]:
     passages = [(h, h.quote(page.snapshot.text)) for h in review.highlights if h.item == item.key]
     given = review.answers[item.key]
-    return {"reviewer": review.assignment.reviewer, "answer": given, "passages": passages}
+    return {"assignment": review.assignment, "answer": given, "passages": passages}
 
 
 def _timeline(page: RoundPage, revisions: list[Review]) -> list[dict[str, Any]]:

@@ -30,7 +30,8 @@ def overview(user: User, study: Study) -> dict[str, Any]:
     real = study.rounds.exclude(kind=Round.Kind.PRACTICE)
     round_ = real.filter(closed_at=None).order_by("number").first()
     counts = page_counts(user, round_) if round_ else {}
-    reviews = Assignment.objects.filter(round__in=real, state=Assignment.State.DONE).aggregate(
+    done = Assignment.objects.filter(round__in=real, state=Assignment.State.DONE, is_carried=False)
+    reviews = done.aggregate(
         submitted=Count("pk"),
         in_sample=Count("round_page", filter=Q(round_page__in_sample=True), distinct=True),
     )

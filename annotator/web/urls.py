@@ -5,7 +5,18 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
 from django.views.i18n import set_language
 
-from annotator.web import accounts, datasets, jobs, queue, review, rounds, settling, studies, team
+from annotator.web import (
+    accounts,
+    datasets,
+    jobs,
+    queue,
+    review,
+    rounds,
+    settling,
+    studies,
+    team,
+    tokens,
+)
 
 study = [
     path("", studies.overview, name="study"),
@@ -50,6 +61,8 @@ urlpatterns = [
     path("language/", login_not_required(set_language), name="language"),
     path("join/<token>/", accounts.follow_link, name="join"),
     path("account/", accounts.account, name="account"),
+    path("account/tokens/", tokens.index, name="tokens"),
+    path("account/tokens/<int:token_id>/revoke/", tokens.revoke, name="token-revoke"),
     path("people/", accounts.people, name="people"),
     path("people/<int:user_id>/password/", accounts.password_link, name="password-link"),
     path("studies/new/", studies.create, name="study-new"),
@@ -69,4 +82,5 @@ urlpatterns = [
     path("", include("annotator.web.rubrics.urls")),
     path("", include("annotator.web.agreement.urls")),
     path("", include("annotator.web.learning.urls")),
+    path("", include("annotator.api.urls")),
 ]

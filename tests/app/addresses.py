@@ -10,8 +10,8 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
 from annotator.models.pages import Snapshot
-from annotator.models.runs import Assessment
 from annotator.services import accounts, sample_study
+from annotator.services.learning import assessments, to_assess
 from tests import factories
 
 # Parameters that name no table.
@@ -20,6 +20,7 @@ WORDS = {"extension": "svg", "token": "no-such-token"}
 VARIANTS = {
     "round-pages": ["?state=settled", "?state=in+review", "?state=left+out", "?state=flagged"],
     "dataset": ["?changed"],
+    "run": ["?tab=second-look"],
 }
 
 
@@ -35,15 +36,19 @@ def full_study(admin):
     accounts.invite(by=admin, study=study, role="reviewer", name="Invited")
     stored = default_storage.save("test-view", ContentFile(b"<p>view</p>"))
     Snapshot.objects.update(view=stored, original=stored)
-    run = study.runs.get()
-    job = study.jobs.first()
-    Assessment.objects.create(study=study, run=run, job=job, text="نص", created_by=admin)
+    accounts.create_token(by=admin, name="Script")
+    texts = Snapshot.objects.order_by("pk").values_list("text", flat=True)[:2]
+    assessments.ask(by=admin, study=study, pages=[to_assess.page(text=text) for text in texts])
+    factories.run_jobs()
+    assessments.warm.close()
     return study
 
 
 def routes(patterns=None, parameters=()):
     for entry in patterns or get_resolver().url_patterns:
         names = (*parameters, *entry.pattern.converters)
+        if getattr(entry, "namespace", None) == "api":
+            continue  # It takes tokens and no session, so tests/learning/test_api.py walks it.
         if isinstance(entry, URLResolver):
             yield from routes(entry.url_patterns, names)
         else:

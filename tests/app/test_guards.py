@@ -16,7 +16,7 @@ SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"signed out"}
 OPEN_TO = {
     **dict.fromkeys(["sign-in", "sign-out", "language", "join"], EVERYONE),
-    **dict.fromkeys(["home", "account"], SIGNED_IN),
+    **dict.fromkeys(["home", "account", "tokens"], SIGNED_IN),
     # The outsider leads another study.
     **dict.fromkeys(["study-new", "study-sample"], LEADS | {"outsider"}),
     **dict.fromkeys(["study", "review-next", "my-reviews"], MEMBERS),
@@ -26,6 +26,8 @@ OPEN_TO = {
     **dict.fromkeys(
         ["review", "review-draft", "review-version", "review-skip", "review-flag"], OWNER
     ),
+    # The one token is the admin's own.
+    "token-revoke": ADMINS,
     # This walk has no practice review, and posts no file to remove.
     "review-feedback": set(),
     "search-remove-file": set(),

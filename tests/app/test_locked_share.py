@@ -1,4 +1,5 @@
 from collections import defaultdict
+from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +31,20 @@ def test_tied_pages_never_straddle_and_no_page_changes_side(rows, unit, first):
         for tie in page.ties(unit):
             by_tie[tie].add(sides[page.id])
     assert not any({"test", "develop"} <= found for found in by_tie.values())
+
+
+@given(rows, st.sampled_from(["site", "page"]), st.integers(0, 69))
+def test_an_assisted_page_is_never_a_test_page_whatever_it_is_tied_to(rows, unit, first):
+    pages = candidates(rows)
+    earlier = assign_sides(pages[:first], unit, {}, 0)
+    assisted = {page.id for page in pages[first::2]}
+    pages = [replace(page, is_assisted=page.id in assisted) for page in pages]
+
+    sides = assign_sides(pages, unit, earlier, 0)
+
+    assert "test" not in {sides[page] for page in assisted}
+    tested = {tie for page in pages if sides[page.id] == "test" for tie in page.ties(unit)}
+    assert not any(tested & set(page.ties(unit)) for page in pages if sides[page.id] == "develop")
 
 
 def test_about_three_in_ten_of_each_label_are_locked():

@@ -5,9 +5,10 @@ import msgspec
 from annotator.domain import presets
 from annotator.models.rounds import Sighting
 from annotator.models.studies import RubricVersion
+from annotator.models.verdicts import Assessment
 from annotator.services import assignments, rounds
 from annotator.services.collection import corpus
-from annotator.services.learning import plans
+from annotator.services.learning import assessments, plans, to_assess
 from tests import factories
 from tests.training import tiny
 
@@ -44,6 +45,21 @@ def train(study, *pairs, **pages):
     version = close_round(study, **pages)
     factories.run_jobs()
     return list(version.runs.order_by("pk"))
+
+
+def train_rubric(study, encoder, **pages):
+    """A finished run that answers the items."""
+    choose(study, "rubric", encoder=encoder)
+    (run,) = train(study, "rubric", **pages)
+    assert run.trained_at, run.job.cause
+    return run
+
+
+def assess(user, study, typed):
+    """The assessment of one pasted address or text, once its job has ended."""
+    batch = assessments.ask(by=user, study=study, pages=to_assess.pasted(typed))
+    factories.run_jobs()
+    return Assessment.objects.get(batch=batch)
 
 
 def add_corpus(study, *texts, size=14):

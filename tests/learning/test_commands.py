@@ -44,8 +44,27 @@ def test_assess_reads_arguments_and_files_and_keeps_going_after_a_bad_one(
     reply = json.loads(capsys.readouterr().out)
     assert [verdict["label"] for verdict in reply["verdicts"]] == [None, "high", "low"]
     assert "not a web address" in reply["verdicts"][0]["cause"]
-    assert "does not say whether" in reply["caveat"]
-    assert study.assessments.latest("pk").text == POOR_TEXT
+    assert all("does not say whether" in verdict["caveat"] for verdict in reply["verdicts"])
+    assert study.batches.get().assessments.latest("pk").text == POOR_TEXT
+
+
+def test_assess_sorts_a_table_by_quality_and_prints_each_items_evidence(
+    study, admin, encoder, capsys, tmp_path
+):
+    helpers.train_rubric(study, encoder)
+    table = tmp_path / "pages.csv"
+    table.write_text(f"id;text\npoor;{POOR_TEXT}\ngood;{GOOD_TEXT}\n", encoding="utf-8-sig")
+
+    call_command("assess", str(study.pk), f"--table={table}", "--sort=quality", "--items")
+
+    printed = capsys.readouterr().out
+    assert [line.split()[:2] for line in printed.splitlines()[2:4]] == [
+        ["good", "high"],
+        ["poor", "low"],
+    ]
+    assert printed.count("Authorship") == 2
+    assert any(sentence in printed for sentence in GOOD_TEXT.split(". "))
+    assert "does not say whether" in printed
 
 
 def test_a_wrong_study_or_user_is_one_clear_message(study, admin, reviewers):

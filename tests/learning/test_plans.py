@@ -22,6 +22,7 @@ FORM = {
     "kind": "local",
     "split": "site",
     "folds": "5",
+    "error_percent": "20",
     "repeats": "1",
     "seed": "0",
 }
@@ -41,12 +42,13 @@ def test_the_default_translator_is_local_and_suits_the_language(study):
 
 def test_settings_typed_in_arabic_digits_reach_the_next_runs(study, lead, client):
     choices = {"pairs": ["ica+oversample"], "encoder": "\u200eowner/model ", "long_pages": "first"}
-    save(client, lead, study, folds="٣", seed="٧", is_exact="on", **choices)
+    save(client, lead, study, folds="٣", seed="٧", error_percent="٥", is_exact="on", **choices)
 
     setup = helpers.close_round(study).runs.get().setup
 
     assert (setup.recipe, setup.augmentation, setup.encoder) == ("ica", "oversample", "owner/model")
     assert (setup.long_pages, setup.folds, setup.seed) == ("first", 3, 7)
+    assert setup.error_rate == 0.05
     assert (setup.precision, setup.device) == ("float32", "cpu")
 
 

@@ -113,7 +113,7 @@ def test_whoever_sees_results_is_no_longer_blind_to_their_pages(study, admin, cl
     assert set(seen) == set(run.predictions.values_list("page", flat=True))
 
 
-def test_runs_are_paired_both_ways_but_only_on_the_same_folds(study, lead, client):
+def test_runs_are_paired_both_ways_and_ranked_only_on_the_same_folds(study, lead, client):
     plain, edited = helpers.train(study, "tfidf-svm", "tfidf-svm+random", misleading=4, high=16)
     helpers.choose(study, "tfidf-svm", folds=2)
     runs.retrain(by=lead, study=study)
@@ -132,6 +132,8 @@ def test_runs_are_paired_both_ways_but_only_on_the_same_folds(study, lead, clien
     page = client.get(reverse("runs", args=[study.pk], query={"against": plain.pk}))
     assert [run for run, *_ in page.context["differences"]] == [edited]
     assert "Runs with other folds cannot be paired" in page.text
+    study.runs.filter(pk=plain.pk).update(merit=2)
+    assert serving.in_service(study) == study.runs.latest("pk")
 
 
 def test_the_curve_relabels_earlier_rounds_under_the_latest_cut_off(study, lead, client):

@@ -3,13 +3,12 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-from django.core.exceptions import PermissionDenied
 from django.core.management.base import CommandParser
 
+from annotator.management.options import TABLE_HELP, table_from
 from annotator.management.study_command import StudyCommand
-from annotator.models.accounts import User
-from annotator.models.studies import Study
-from annotator.services.learning import assessments
+from annotator.services.learning import assessments, to_assess, verdicts
+from annotator.services.learning.verdicts import ItemAnswer, PageVerdict
 from annotator.tables.formats import ENCODINGS
 from language.messages import Refused, message
 
@@ -26,57 +25,87 @@ class Command(StudyCommand):
             default=[],
             help="a file with one page's text; - reads standard input",
         )
+        parser.add_argument("--table", help=f"pages in a url or a text column: {TABLE_HELP}")
+        parser.add_argument("--sort", choices=["given", "quality"], default="given")
+        parser.add_argument(
+            "--items", action="store_true", help="print each item's answer for a list too"
+        )
 
     def handle(self, *, pages: list[str], file: list[str], **options: Any) -> None:
-        inputs = [(page, page) for page in pages] + [(path, _read(path)) for path in file]
-        if not inputs:
-            raise Refused("Give an address, a text or a --file.")
+        given = [page for typed in pages for page in _read(typed, "")]
+        given += [page for path in file for page in _read(_text_of(path), path)]
+        given += self._rows(options["table"]) if options["table"] else []
+        if not given:
+            raise Refused("Give an address, a text, a --file or a --table.")
         user, study = self.user_and_study(options)
+        batch = assessments.ask(by=user, study=study, pages=given)
         try:
-            verdicts = [{"input": name} | self._assess(user, study, text) for name, text in inputs]
+            self.finish(batch.job)
         finally:
             assessments.warm.close()
-        self._print(verdicts, options["json"])
-        if failed := sum(one["label"] is None for one in verdicts):
+        found = verdicts.of_batch(user, batch, by_quality=options["sort"] == "quality")
+        if options["json"]:
+            self.print_json({"run": batch.run_id, "verdicts": found})
+        else:
+            self._print(found, with_items=options["items"] or len(found) == 1)
+        if any(not (verdict.label or verdict.cause) for verdict in found):
+            raise Refused.because(batch.job.cause or message("The job was cancelled."))
+        if failed := sum(not verdict.label for verdict in found):
             raise Refused("Pages that could not be assessed: %(count)s.", count=failed)
 
-    def _assess(self, user: User, study: Study, given: str) -> dict[str, Any]:
-        """One page that fails does not lose the verdicts on the others."""
-        try:
-            assessment = assessments.ask(by=user, study=study, given=given)
-            self.finish(assessment.job)
-            assessment.refresh_from_db()
-            assessments.reveal(user, assessment)
-            if not (verdict := assessment.verdict):
-                raise Refused.because(assessment.job.cause or message("The job was cancelled."))
-        except (Refused, PermissionDenied) as refusal:
-            return {"label": None, "probability": None, "cause": str(refusal), "warnings": []}
-        return {
-            "label": verdict.label,
-            "probability": verdict.probability,
-            "probabilities": verdict.probabilities,
-            "title": assessment.title,
-            "run": assessment.run_id,
-            "cause": None,
-            "warnings": [str(warning) for warning in assessments.warnings(assessment)],
-        }
+    def _rows(self, path: str) -> list[to_assess.Given]:
+        table = table_from(path)
+        pages = to_assess.in_table(table)
+        for note in table.notes:
+            self.note(note)
+        return pages
 
-    def _print(self, verdicts: list[dict[str, Any]], as_json: bool) -> None:
-        if as_json:
-            self.print_json({"verdicts": verdicts, "caveat": str(assessments.CAVEAT)})
-            return
-        rows = [
-            [v["input"][:60], v["label"], v["probability"], v["cause"] or " ".join(v["warnings"])]
-            for v in verdicts
+    def _print(self, found: list[PageVerdict], *, with_items: bool) -> None:
+        rows = [[_name(v), v.label, v.probability, _score(v), _remarks(v)] for v in found]
+        self.print_table(["page", "verdict", "probability", "score [90%]", "remarks"], rows)
+        answers = [
+            [_name(verdict)[:24], item.item, item.answer_label, item.probability, _cited(item)]
+            for verdict in found
+            for item in verdict.items
         ]
-        self.print_table(["page", "verdict", "probability", "remarks"], rows)
-        self.stdout.write(f"\n{assessments.CAVEAT}")
+        if with_items and answers:
+            self.stdout.write("")
+            self.print_table(["page", "item", "answer", "probability", "evidence"], answers)
+        self.stdout.write(f"\n{verdicts.CAVEAT}")
 
 
-def _read(path: str) -> str:
+def _name(verdict: PageVerdict) -> str:
+    return (verdict.id or verdict.url or verdict.title)[:60]
+
+
+def _score(verdict: PageVerdict) -> str | None:
+    score = verdict.score
+    return f"{score.value:.2f} [{score.low:.2f}, {score.high:.2f}]" if score else None
+
+
+def _remarks(verdict: PageVerdict) -> str:
+    human = ["Needs a human:", *verdict.needs_human] if verdict.needs_human else []
+    return verdict.cause or " ".join([*human, *verdict.warnings])
+
+
+def _cited(item: ItemAnswer) -> str:
+    if not item.evidence:
+        return "none found"
+    return ("" if item.evidence[0].supports else "against: ") + item.evidence[0].text[:100]
+
+
+def _read(typed: str, path: str) -> list[to_assess.Given]:
+    """One page that cannot be read does not lose the verdicts on the others."""
+    try:
+        return to_assess.pasted(typed, path)
+    except Refused as refusal:
+        return [to_assess.unreadable(path, typed, refusal)]
+
+
+def _text_of(path: str) -> str:
     # Four bytes a letter at most, so a longer file is sure to be refused as too long.
     with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
-        content = file.read(4 * assessments.MOST_LETTERS + 4)
+        content = file.read(4 * to_assess.MOST_LETTERS + 4)
     text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
     if text is None:
         raise Refused("%(name)s is not a text file.", name=path)

@@ -1,16 +1,17 @@
 """What the worker works out from a run's predictions: subsets, comparisons and the curve."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from annotator.models.runs import Analysis, Comparison, CurvePoint, Metrics, Run, Subset
+from annotator.models.runs import Analysis, Comparison, CurvePoint, Doubted, Metrics, Run, Subset
 from annotator.services.learning import examples
-from training.contract import Prediction, Target, difference, score
+from training.contract import Prediction, Target, difference, score, second_look
 
 BINS = 20
+MOST_DOUBTS = 50
 MOST_SUBSETS = 20
 FEWEST_IN_A_SUBSET = 3
 
@@ -38,6 +39,7 @@ def analyse(run: Run, predictions: Predictions, target: Target) -> Analysis:
         },
         curve=curve,
         gain=gain,
+        doubts=_doubts(run, predictions),
     )
 
 
@@ -57,6 +59,25 @@ def predictions_of(run: Run) -> list[Prediction]:
     names = [name for name in Prediction.__struct_fields__ if name != "id"]
     rows = run.predictions.order_by("pk").values("page", *names)
     return [Prediction(id=str(row.pop("page")), **row) for row in rows.iterator()]
+
+
+def _doubts(run: Run, predictions: Predictions) -> list[Doubted]:
+    rows = examples.developed(run.version).values_list("page", "answers")
+    given = {str(page): answers for page, answers in rows}
+    by_page = defaultdict(list)
+    for prediction in predictions:
+        by_page[prediction.id].append(prediction)
+    doubts = []
+    for doubt in second_look(predictions, given)[:MOST_DOUBTS]:
+        said = by_page[doubt.id]
+        label = Counter(one.predicted for one in said).most_common(1)[0][0]
+        answers = [(key, _likeliest([one.items[key] for one in said])) for key in doubt.items]
+        doubts.append(Doubted(int(doubt.id), label, answers))
+    return doubts
+
+
+def _likeliest(repeats: Sequence[Mapping[str, float]]) -> str:
+    return max(repeats[0], key=lambda answer: sum(one.get(answer, 0) for one in repeats))
 
 
 def _counts(values: Sequence[float]) -> list[int]:

@@ -1,172 +1,123 @@
-"""Assessing an address or a text with the model in service."""
+"""Assessing addresses and texts with the model in service."""
 
-from django.conf import settings
-from django.core.exceptions import PermissionDenied
+from collections.abc import Sequence
+
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Left
+from django.db.models import QuerySet
 
 from annotator import access
 from annotator.models.accounts import User
 from annotator.models.jobs import Queue
-from annotator.models.pages import Page, Snapshot
-from annotator.models.runs import Assessment
 from annotator.models.studies import Study
+from annotator.models.verdicts import Assessment, Batch
 from annotator.services import jobs
 from annotator.services.attempts import Attempt
-from annotator.services.collection.pages import address_key
-from annotator.services.learning import examples, plans, results, serving, store
+from annotator.services.collection import fetching
+from annotator.services.collection.duplicates import key_of
+from annotator.services.collection.pages import batches as in_parts
+from annotator.services.learning import examples, seen_verdicts, serving, store, to_assess
 from annotator.services.learning.warm import WarmChild
 from crawler import contract as crawler
 from language import near_duplicates
-from language.messages import Message, Refused, message
-from language.normalise import without_direction_marks
+from language.messages import Refused, message
 from training import contract as training
 
-MOST_LETTERS = 500_000
-FEW_WORDS = 50
-CAVEAT = message(
-    "This is a model's estimate of how well the page meets the rubric. "
-    "It does not say whether the page's medical claims are true."
-)
+_PAGES_AT_ONCE = 20
 
 warm = WarmChild()
 
 
 @transaction.atomic
-def ask(*, by: User, study: Study, given: str) -> Assessment:
-    """`given` is an address or a text, as it was pasted."""
+def ask(*, by: User, study: Study, pages: Sequence[to_assess.Given], name: str = "") -> Batch:
     access.require_lead(by, study)
+    to_assess.require_few_enough(len(pages), sum(len(page.text) for page in pages))
     run = serving.in_service(study)
     if not run:
         raise Refused("This study has no model yet. Close a round to train one.")
-    url, text = _address_or_text(given)
-    assessment = Assessment(study=study, run=run, url=url, text=text, created_by=by)
-    assessment.job = jobs.enqueue(
-        by=by, study=study, kind="assess", title=message("Assess a page"), queue=Queue.ASSESS
+    first, size = pages[0], len(pages)
+    title = (
+        message("Assess pages (%(pages)s)", pages=size) if size > 1 else message("Assess a page")
     )
-    assessment.save()
-    reveal(by, assessment)
-    return assessment
-
-
-def reveal(user: User, assessment: Assessment) -> None:
-    """A verdict on one of the study's own pages is a prediction for it, and ends blindness."""
-    known = Q(pk__in=assessment.pages.values("pk"))
-    pages = assessment.study.pages.filter(known | _at(assessment.url))
-    with transaction.atomic():
-        for page in pages:
-            access.reveal_page(user, page)
-
-
-def made_by(user: User, study: Study) -> QuerySet[Assessment]:
-    """The user's own, newest first, without any for a page that they have yet to review."""
-    awaited = access.awaited_from(user).values("round_page__page")
-    own = study.assessments.filter(created_by=user).exclude(pages__in=awaited)
-    light = own.select_related("job").defer("text", "job__log")
-    return light.annotate(opening=Left("text", 80)).order_by("-pk")
-
-
-def warnings(assessment: Assessment) -> list[Message]:
-    """Reasons to trust a verdict less than its probability says."""
-    run = assessment.run
-    checks = [
-        (
-            not results.beats_guessing(run),
-            message("This model has not yet been shown to do better than guessing."),
-        ),
-        (
-            assessment.language not in ("", assessment.study.language),
-            message("The page is not in the language that the model learnt from."),
-        ),
-        (
-            len(assessment.text.split()) < FEW_WORDS,
-            message("The text is very short, which gives the model little to go on."),
-        ),
-        (
-            examples.developed(run.version).filter(page__in=assessment.pages.all()).exists(),
-            message("The model learnt from this very page, so this verdict is no test of it."),
-        ),
+    batch = study.batches.create(
+        run=run,
+        job=jobs.enqueue(by=by, study=study, kind="assess", title=title, queue=Queue.ASSESS),
+        name=name or first.title or first.url or opening(first.text),
+        size=size,
+        created_by=by,
+    )
+    rows = [
+        Assessment(batch=batch, given_id=p.id, url=p.url, title=p.title, text=p.text, cause=p.cause)
+        for p in pages
     ]
-    if (verdict := assessment.verdict) and verdict.probability < 0.5:
-        lowered = message(
-            "Few pages are in this class, so the model names it from a probability of %(least)s.",
-            least=f"{verdict.thresholds[verdict.label]:.0%}",
-        )
-        checks.append((True, lowered))
-    return [warning for applies, warning in checks if applies]
+    Assessment.objects.bulk_create(rows, batch_size=100)
+    return batch
 
 
-def _address_or_text(given: str) -> tuple[str, str]:
-    if len(given) > MOST_LETTERS:
-        raise Refused("A text may have %(limit)s characters at most.", limit=MOST_LETTERS)
-    bare = without_direction_marks(given).strip()
-    # An address copied from a browser's bar may hold spaces, but never a line break.
-    has_scheme = bare.lower().startswith(("http://", "https://"))
-    if len(bare.split()) <= 1 or (has_scheme and "\n" not in bare):
-        return crawler.clean_address(bare), ""
-    if not any(letter.isalpha() for letter in bare):
-        raise Refused("This text has no words to assess.")
-    return "", given.replace("\0", "").strip()
+def batches() -> QuerySet[Batch]:
+    rows = Batch.objects.select_related("study", "job", "run__version__rubric_version")
+    return rows.defer("job__log")
 
 
-def _at(*urls: str) -> Q:
-    keys = [address_key(url) for url in urls if url]
-    return Q(key__in=keys) | Q(final_key__in=keys)
+def opening(text: str) -> str:
+    return " ".join(text[:80].split())
 
 
 def assess(attempt: Attempt) -> None:
-    assessment = Assessment.objects.select_related("study", "run").get(job=attempt.job)
-    addresses = _fetch(attempt, assessment) if assessment.url else []
-    attempt.progress(message("Asking the model"))
-    page = training.Page(id=str(assessment.pk), text=assessment.text, title=assessment.title)
-    run = assessment.run
-    own = plans.pretrained(assessment.study, run.setup.encoder)
-    job = training.AssessJob(
-        model=str(store.local(run.folder)),
-        encoder=str(store.local(own.folder)) if own else "",
-        pages=[page],
-    )
-    (assessed,) = warm.run(attempt, job)
-    (assessment.verdict,) = assessed.verdicts
-    same = _same_pages(assessment.study, addresses, assessment.text)
-    with attempt.writing():
-        assessment.save()
-        assessment.pages.set(same)
-        try:
-            reveal(assessment.created_by, assessment)
-        except PermissionDenied:
-            raise Refused(
-                "This page is in your own review queue. Submit your review, then try again."
-            ) from None
+    """Run again, it tries the pages that still have no verdict."""
+    batch = batches().get(job=attempt.job)
+    left = batch.assessments.filter(verdict__isnull=True).order_by("pk")
+    _fetch(attempt, batch.study, left.filter(text="").exclude(url=""))
+    ready = left.exclude(text="")
+    numbers = list(ready.values_list("pk", flat=True))
+    for part in in_parts(numbers, _PAGES_AT_ONCE):
+        _sign(attempt, ready.filter(pk__in=part))
+    # Before any verdict is stored, so that none is ever shown to a page's own reviewer.
+    seen_verdicts.match(batch.study, ready, attempt)
+    for number, part in enumerate(in_parts(numbers, _PAGES_AT_ONCE)):
+        attempt.progress(message("Asking the model"), number * _PAGES_AT_ONCE, len(numbers))
+        _judge(attempt, batch, list(ready.filter(pk__in=part)))
+    if left.count() == batch.size:
+        raise Refused.because(left[0].cause)
 
 
-def _fetch(attempt: Attempt, assessment: Assessment) -> list[str]:
-    """Fill in the page's text, and return every address that it goes by."""
+def _fetch(attempt: Attempt, study: Study, rows: QuerySet[Assessment]) -> None:
+    targets = [crawler.Target(*row) for row in rows.values_list("pk", "url")]
+    if not targets:
+        return
     attempt.progress(message("Fetching the page"))
-    options = crawler.Options(
-        language=assessment.study.language,
-        allow=settings.MIYAR_CRAWL_ALLOW,
-        only_hosts=settings.MIYAR_CRAWL_ONLY or None,
-        assets=False,
-        delay=0,
-        workers=1,
-    )
-    job = crawler.FetchJob([crawler.Target(assessment.pk, assessment.url)], options)
-    (fetched,) = attempt.run(crawler.MODULE, job, crawler.EVENTS)
-    if not (snapshot := fetched.snapshot):
-        raise Refused.because(fetched.cause)
-    assessment.text, assessment.title = snapshot.text[:MOST_LETTERS], snapshot.title
-    assessment.language = snapshot.language
-    return [assessment.url, fetched.final_url, snapshot.canonical_url]
+    job = crawler.FetchJob(targets, fetching.options(study, assets=False, workers=1))
+    for fetched in attempt.run(crawler.MODULE, job, crawler.EVENTS):
+        row = Assessment.objects.get(pk=fetched.key)
+        row.cause = None if fetched.snapshot else fetched.cause
+        if snapshot := fetched.snapshot:
+            row.text, row.title = snapshot.text[: to_assess.MOST_LETTERS], snapshot.title
+            row.blocks = [block for block in snapshot.blocks if block.start < len(row.text)]
+            row.language, row.signals = snapshot.language, snapshot.signals
+            row.keys = [key_of(fetched.final_url), key_of(snapshot.canonical_url)]
+        with attempt.writing():
+            row.save()
 
 
-def _same_pages(study: Study, addresses: list[str], text: str) -> list[Page]:
-    """The study's pages at one of the addresses, or with the text or nearly that text."""
-    snapshots = Snapshot.objects.filter(page__study=study)
-    signed = list(snapshots.values_list("page", "signature"))
-    signatures = [near_duplicates.signature(text), *(bytes(one) for _, one in signed)]
-    firsts = near_duplicates.groups(signatures)[1:]
-    alike = [page for (page, _), first in zip(signed, firsts, strict=True) if first == 0]
-    unsigned = snapshots.filter(signature=b"", text=text).values("page")
-    return list(study.pages.filter(_at(*addresses) | Q(pk__in=alike) | Q(pk__in=unsigned)))
+def _sign(attempt: Attempt, rows: QuerySet[Assessment]) -> None:
+    signed = list(rows.only("url", "keys", "text"))
+    for row in signed:
+        row.keys = sorted({*row.keys, key_of(row.url)} - {""})
+        row.signature = near_duplicates.signature(row.text)
+    with attempt.writing():
+        Assessment.objects.bulk_update(signed, ["keys", "signature"])
+
+
+def _judge(attempt: Attempt, batch: Batch, rows: list[Assessment]) -> None:
+    pages = [
+        training.Page(
+            id=str(row.pk), text=row.text, title=row.title, signals=examples.signals(row.signals)
+        )
+        for row in rows
+    ]
+    (assessed,) = warm.run(attempt, store.assess_job(batch.run, pages))
+    for row, verdict in zip(rows, assessed.verdicts, strict=True):
+        row.verdict = verdict
+        row.quality = verdict.score.value if verdict.score else verdict.probabilities["high"]
+    with attempt.writing():
+        for row in rows:
+            row.save(update_fields=["verdict", "quality"])

@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from annotator import access
 from annotator.models.accounts import User
 from annotator.models.runs import Run
-from annotator.models.studies import Study
+from annotator.models.studies import RubricVersion, Study
 from annotator.services import history
-from annotator.services.learning import plans
+from annotator.services.learning import plans, results
 from language.messages import Refused, message
 
 # Of two that are equally good, the quicker.
@@ -16,8 +16,17 @@ BEST_FIRST = ["-merit", "expected_seconds", "-pk"]
 
 
 def in_service(study: Study) -> Run | None:
-    """The pinned run, or else the best MCC on the latest dataset version that has a model."""
-    return pinned(study) or _best_first(study).first()
+    """The pinned run, or else the best on the latest dataset version that has a model."""
+    return pinned(study) or _best(_best_first(study))
+
+
+def for_rubric(rubric_version: RubricVersion) -> Run | None:
+    """The run to ask about this rubric's items: the pinned one if it can answer them."""
+    study = rubric_version.study
+    able = _best_first(study).filter(
+        answers_items=True, version__rubric_version__in=rubric_version.wordings()
+    )
+    return able.filter(pk=plans.of(study).pinned_id or 0).first() or _best(able)
 
 
 def pinned(study: Study) -> Run | None:
@@ -26,7 +35,7 @@ def pinned(study: Study) -> Run | None:
 
 def before(run: Run) -> Run | None:
     """The best model of the dataset version before this run's."""
-    return _best_first(run.study).filter(version__number__lt=run.version.number).first()
+    return _best(_best_first(run.study).filter(version__number__lt=run.version.number))
 
 
 @transaction.atomic
@@ -54,6 +63,21 @@ def _set_pin(study: Study, run: Run | None) -> None:
     plan = plans.locked(study)
     plan.pinned = run
     plan.save()
+
+
+def _best(runs: QuerySet[Run]) -> Run | None:
+    """The best MCC on the latest folds, unless one that answers the items is not clearly worse."""
+    if newest := runs.order_by("-version__number", "-pk").first():
+        # Figures from other folds cannot be compared, and may owe their lead to an easier split.
+        runs = runs.filter(version=newest.version, folds_digest=newest.folds_digest)
+    best = runs.first()
+    if not best or best.answers_items:
+        return best
+    fuller = runs.filter(answers_items=True).first()
+    paired = fuller and results.differences_from(best).get(fuller.pk)
+    # An undefined MCC has no interval, and is no ground for preferring either.
+    high = paired["mcc"].high if paired else None
+    return fuller if high is not None and high >= 0 else best
 
 
 def _best_first(study: Study) -> QuerySet[Run]:

@@ -11,9 +11,11 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from annotator.models.runs import Run
 from annotator.models.studies import Study
 from annotator.services.learning import plans
 from language.messages import Refused
+from training.contract import AssessJob, Page
 
 
 def cache() -> Path:
@@ -63,6 +65,12 @@ def locate(study: Study, name: str) -> str:
             name=name,
         )
     return name
+
+
+def assess_job(run: Run, pages: list[Page]) -> AssessJob:
+    own = plans.pretrained(run.study, run.setup.encoder)
+    encoder = str(local(own.folder)) if own else ""
+    return AssessJob(model=str(local(run.folder)), encoder=encoder, pages=pages)
 
 
 def _download(folder: str, path: Path) -> None:

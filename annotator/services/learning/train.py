@@ -33,7 +33,7 @@ def train(attempt: Attempt) -> None:
 
 def _job(run: Run, output: str) -> TrainJob:
     version = run.version
-    encoders.require_unseen_test_share(version, run.setup.encoder)
+    encoders.require_unseen_pages(version, run.setup.encoder)
     corpus = run.study.corpus.order_by("pk").values_list("text", flat=True)
     return TrainJob(
         examples=examples.load(version),
@@ -72,6 +72,7 @@ def _save(attempt: Attempt, run: Run, job: TrainJob, report: Report) -> None:
     run.metrics, run.baseline = report.folds.calibrated.metrics, report.folds.baseline.metrics
     # An undefined MCC means one answer for every page, which is worth what chance is.
     run.merit = run.metrics["mcc"].value or 0.0
+    run.answers_items = bool(report.folds.items)
     run.folds_digest = report.provenance.folds_digest
     with store.saved(run.study, Path(job.output)) as folder, attempt.writing():
         results.save()

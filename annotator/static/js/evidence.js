@@ -19,6 +19,8 @@ export function showEvidence() {
   const passages = stored();
   paint("evidence", passages);
   paint("focus", []);
+  const suggested = [...document.querySelectorAll(".suggestion [data-from]")];
+  paint("suggested", suggested.map(({ dataset }) => ({ start: +dataset.from, end: +dataset.to })));
   for (const list of document.querySelectorAll("#review .passages")) list.replaceChildren();
   passages.forEach((passage, place) => {
     const row = document.getElementById("passage").content.cloneNode(true);

@@ -1,45 +1,94 @@
-"""Asking the model in service about a page, and its verdict."""
+"""Asking the model in service about pages, and reading its verdicts."""
 
+import msgspec
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from annotator import access
-from annotator.models.runs import Assessment
-from annotator.services.learning import assessments, results, serving
+from annotator.domain.scoring import plain, score_range
+from annotator.models.runs import Run
+from annotator.models.studies import Study
+from annotator.models.verdicts import Assessment, Batch
+from annotator.services.learning import assessments, results, serving, to_assess, verdicts
+from annotator.tables.reader import read_table
+from annotator.web.collection.shared import show_notes
 from annotator.web.forms import refusals
 from annotator.web.http import Request, paginate, posted
 from annotator.web.learning.forms import AssessForm
+from annotator.web.reading import text_pane
 
 
 def index(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
-    form = AssessForm(posted(request))
+    form = AssessForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals(form):
-            assessment = assessments.ask(by=request.user, study=study, **form.cleaned_data)
-            return redirect("assessment", assessment.pk)
+            return redirect("batch", _ask(request, study, form).pk)
+    own = study.batches.filter(created_by=request.user).select_related("job").defer("job__log")
     context = {
         "study": study,
         "form": form,
         "run": serving.in_service(study),
-        "caveat": assessments.CAVEAT,
-        "page": paginate(request, assessments.made_by(request.user, study), 20),
+        "caveat": verdicts.CAVEAT,
+        "page": paginate(request, own.order_by("-pk"), 20),
     }
     return render(request, "learning/assess.html", context)
 
 
-def detail(request: Request, assessment_id: int) -> HttpResponse:
-    rows = Assessment.objects.select_related("study", "job", "run__version")
-    assessment = access.led(request.user, rows, assessment_id)
-    assessments.reveal(request.user, assessment)
+def _ask(request: Request, study: Study, form: AssessForm) -> Batch:
+    if not (file := form.cleaned_data["table"]):
+        pages = to_assess.pasted(form.cleaned_data["given"])
+        return assessments.ask(by=request.user, study=study, pages=pages)
+    table = read_table(file, file.name)
+    pages = to_assess.in_table(table)
+    asked = assessments.ask(by=request.user, study=study, pages=pages, name=table.name)
+    show_notes(request, table.notes)
+    return asked
+
+
+def batch(request: Request, batch_id: int) -> HttpResponse:
+    found = access.led(request.user, assessments.batches(), batch_id)
+    if found.size == 1 and found.job.state == found.job.State.DONE:
+        return redirect("assessment", found.assessments.values_list("pk", flat=True).get())
+    page, by_quality = paginate(request, range(found.size)), request.GET.get("sort") != "given"
     context = {
-        "study": assessment.study,
+        "study": found.study,
         "section": "assess",
-        "assessment": assessment,
-        "run": assessment.run,
-        "caveat": assessments.CAVEAT,
+        "batch": found,
+        "run": found.run,
+        "caveat": verdicts.CAVEAT,
+        "page": page,
+        "by_quality": by_quality,
+        **_scale(found.run),
     }
-    if assessment.verdict:
-        context["warnings"] = assessments.warnings(assessment)
-        context["shows_figures"] = results.reveal(request.user, assessment.run.version)
+    if found.size > 1:
+        start, count = page.start_index() - 1, len(page)
+        context["verdicts"] = verdicts.of_batch(
+            request.user, found, by_quality=by_quality, start=start, count=count
+        )
+    return render(request, "learning/batch.html", context)
+
+
+def detail(request: Request, assessment_id: int) -> HttpResponse:
+    rows = Assessment.objects.select_related("batch__study", "batch__run__version__rubric_version")
+    assessment = access.led(request.user, rows, assessment_id, via="batch__study")
+    study, run = assessment.batch.study, assessment.batch.run
+    (verdict,) = verdicts.of_rows(request.user, run, [assessment.pk])
+    cited = [{"start": p.start, "end": p.end} for item in verdict.items for p in item.evidence]
+    context = {
+        "study": study,
+        "batch": assessment.batch,
+        "run": run,
+        "verdict": verdict,
+        "read_page": assessment,
+        "highlights": msgspec.json.encode(cited).decode(),
+        **_scale(run),
+        "shows_figures": verdict.label and results.reveal(request.user, run.version),
+        **text_pane(assessment.text, assessment.blocks, assessment.language or study.language),
+    }
     return render(request, "learning/assessment.html", context)
+
+
+def _scale(run: Run) -> dict[str, float]:
+    lowest, highest = map(plain, score_range(run.version.rubric_version.rubric))
+    return {"lowest": lowest, "highest": highest, "places": 2 if highest - lowest < 5 else 1}

@@ -60,6 +60,12 @@ def _of_folds(stored: RunReport) -> dict[str, Draw]:
             counts={_("Wrong predictions"): sure["wrong"], _("Right predictions"): sure["right"]},
             x_label=_("Confidence"),
         ),
+        "coverage": partial(
+            charts.coverage,
+            curve=report.folds.coverage,
+            sure=report.folds.sure,
+            promised=1 - report.provenance.setup.error_rate,
+        ),
         "embedding": partial(charts.embedding, points=report.embedding, names=names),
         "curve": partial(
             charts.curve,

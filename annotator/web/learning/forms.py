@@ -6,12 +6,14 @@ from urllib.parse import urlsplit
 
 from django import forms
 from django.http import QueryDict
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from msgspec.structs import asdict, replace
 
 from annotator.models.datasets import DatasetVersion
 from annotator.models.runs import Plan
-from annotator.services.learning import encoders
+from annotator.services.learning import encoders, to_assess
+from annotator.web.collection.shared import TableField
 from annotator.web.forms import CountField, LongTextField
 from annotator.web.tags import say
 from language.normalise import without_direction_marks
@@ -78,6 +80,15 @@ class PlanForm(forms.Form):
     folds = CountField(label=_("Folds"))
     repeats = CountField(label=_("Repeats"))
     seed = CountField(label=_("Seed"), max_value=2**31 - 1)
+    error_percent = CountField(
+        label=_("Errors allowed without a human (%)"),
+        help_text=_(
+            "Of the verdicts that do not say “needs a human”, at most this share should be wrong. "
+            "The lower it is, the more pages need a human."
+        ),
+        min_value=1,
+        max_value=50,
+    )
     is_exact = forms.BooleanField(
         label=_("Repeat exactly: always use the CPU and float32, which is slower"), required=False
     )
@@ -86,6 +97,7 @@ class PlanForm(forms.Form):
         self.common = plan.common
         initial = asdict(plan.common) | asdict(plan.common.translator)
         initial["pairs"] = [pair_value(*pair) for pair in plan.pairs]
+        initial["error_percent"] = round(100 * plan.common.error_rate)
         initial["is_exact"] = plan.common.precision == "float32"
         super().__init__(data, initial=initial)
         if not is_admin:
@@ -111,6 +123,7 @@ class PlanForm(forms.Form):
         common = replace(
             self.common,
             translator=replace(self.common.translator, **translating),
+            error_rate=data["error_percent"] / 100,
             precision="float32" if data["is_exact"] else "auto",
             device="cpu" if data["is_exact"] else "auto",
             **plain,
@@ -125,4 +138,23 @@ class PretrainingForm(forms.Form):
 
 
 class AssessForm(forms.Form):
-    given = LongTextField(label=_("Address or text"), rows=5)
+    given = LongTextField(
+        label=_("Address or text"),
+        help_text=_("For a list, put one address on each line."),
+        rows=5,
+        required=False,
+    )
+    table = TableField(required=False)
+
+    def __init__(self, *data: Any) -> None:
+        super().__init__(*data)
+        limit = gettext(
+            "CSV, TSV, XLSX or JSON Lines with a url or a text column. Row limit: %(most)s."
+        )
+        self.fields["table"].label = gettext("Or a file of many pages")
+        self.fields["table"].help_text = limit % {"most": f"{to_assess.MOST_PAGES:,}"}
+
+    def clean(self) -> None:
+        filled = [bool(self.cleaned_data.get(name)) for name in self.fields]
+        if not self.errors and sum(filled) != 1:
+            raise forms.ValidationError(gettext("Either paste something or choose a file."))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -11,14 +11,27 @@ from django.views.decorators.http import require_POST
 from annotator import access
 from annotator.models.datasets import DatasetPage
 from annotator.models.runs import Look, Run, RunReport
-from annotator.services.learning import assessments, results, serving
+from annotator.services import second_looks
+from annotator.services.learning import archive, results, serving, verdicts
+from annotator.web.collection.shared import number
 from annotator.web.http import Request
-from training.contract import DISCARDS, METRICS, RECIPES, Results, Target
+from training.contract import (
+    DISCARDS,
+    ITEM_METRICS,
+    METRICS,
+    RECIPES,
+    SCORE_METRICS,
+    Results,
+    Target,
+)
 
 TABS = {
     "results": _("Results"),
+    "items": _("Items and score"),
     "calibration": _("Calibration"),
+    "coverage": _("When it asks a human"),
     "mistakes": _("Mistakes"),
+    "second-look": _("Worth a second look"),
     "inside": _("Inside the model"),
     "test": _("Test share"),
     "record": _("Record"),
@@ -64,6 +77,18 @@ def pin(request: Request, run_id: int) -> HttpResponse:
     return redirect("runs", run.study_id)
 
 
+def download(request: Request, run_id: int) -> FileResponse:
+    run = led_run(request, run_id)
+    file = archive.zipped(by=request.user, run=run)
+    return FileResponse(file, as_attachment=True, filename=f"{archive.name_of(run)}.zip")
+
+
+@require_POST
+def send_for_second_look(request: Request, run_id: int) -> HttpResponse:
+    run, pages = led_run(request, run_id), [number(one) for one in request.POST.getlist("pages")]
+    return redirect("round", second_looks.send(by=request.user, run=run, pages=pages).pk)
+
+
 def _metric_rows(scored: Results, target: Target) -> list[tuple[Any, str, list[Any]]]:
     """Each metric, overall and then by class: calibrated, uncalibrated and for the baseline."""
     columns = [scored.calibrated, scored.uncalibrated, scored.baseline]
@@ -83,12 +108,29 @@ def _results(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
     }
 
 
-def _calibration(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
+def _by_item(run: Run, scored: Results) -> dict[str, Any]:
+    items = [item for item in run.version.rubric_version.rubric.items if item.key in scored.items]
+    return {
+        "item_metrics": ITEM_METRICS.values(),
+        "item_rows": [(i, [scored.items[i.key][name] for name in ITEM_METRICS]) for i in items],
+        "score_rows": [(SCORE_METRICS[name], value) for name, value in scored.score.items()],
+    }
+
+
+def _items(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
+    return _by_item(run, stored.report.folds)
+
+
+def _second_look(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
+    return {"doubted": second_looks.worth_it(request.user, run, stored), "caveat": verdicts.CAVEAT}
+
+
+def _folds(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
     return {"scored": stored.report.folds}
 
 
 def _mistakes(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
-    return {"mistakes": results.mistakes(request.user, run), "caveat": assessments.CAVEAT}
+    return {"mistakes": results.mistakes(request.user, run), "caveat": verdicts.CAVEAT}
 
 
 def _inside(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
@@ -104,6 +146,7 @@ def _test(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
         "looks": results.looks(run.study).count(),
         "scored": scored,
         "metric_rows": scored and _metric_rows(scored, stored.report.target),
+        **(_by_item(run, scored) if scored else {}),
     }
 
 
@@ -113,7 +156,10 @@ def _record(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
 
 _CONTEXTS = {
     "results": _results,
-    "calibration": _calibration,
+    "items": _items,
+    "calibration": _folds,
+    "coverage": _folds,
+    "second-look": _second_look,
     "mistakes": _mistakes,
     "inside": _inside,
     "test": _test,

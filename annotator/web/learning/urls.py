@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotator.web.learning import assess, figures, plan, pretraining, run, runs
+from annotator.web.learning import assess, figures, plan, pretraining, run, runs, suggestions
 
 study = [
     path("models/", runs.index, name="runs"),
@@ -17,10 +17,14 @@ one_run = [
     path("figure.<extension>", figures.figure, name="run-figure"),
     path("reveal/", run.look_at_test, name="run-reveal"),
     path("pin/", run.pin, name="run-pin"),
+    path("model.zip", run.download, name="run-download"),
+    path("second-look/", run.send_for_second_look, name="run-second-look"),
 ]
 
 urlpatterns = [
     path("studies/<int:study_id>/", include(study)),
     path("runs/<int:run_id>/", include(one_run)),
+    path("rounds/<int:round_id>/suggestions/", suggestions.switch, name="round-suggestions"),
+    path("batches/<int:batch_id>/", assess.batch, name="batch"),
     path("assessments/<int:assessment_id>/", assess.detail, name="assessment"),
 ]

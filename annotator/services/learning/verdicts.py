@@ -1,0 +1,165 @@
+"""A verdict in the reader's language: the one form that pages, the command and the API share."""
+
+from dataclasses import dataclass, field
+
+from django.utils.translation import get_language, gettext
+
+from annotator.domain.rubric import Item, Rubric, in_language
+from annotator.models.accounts import User
+from annotator.models.runs import Run
+from annotator.models.verdicts import Assessment, Batch
+from annotator.services.learning import assessments, examples, results, seen_verdicts
+from language.messages import Message, message
+from training.contract import ItemVerdict, Verdict
+
+CAVEAT = message(
+    "This is a model's estimate of how well the page meets the rubric. "
+    "It does not say whether the page's medical claims are true."
+)
+WITHHELD = message("This page is in your own review queue. Submit your review to see its verdict.")
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A sentence that an answer rests on. Offsets count code points in the page's text."""
+
+    start: int
+    end: int
+    text: str
+    supports: bool
+
+
+@dataclass(frozen=True)
+class ItemAnswer:
+    """The likeliest answer to an item. No evidence means that none was found."""
+
+    key: str
+    item: str
+    answer: str
+    answer_label: str
+    probability: float
+    evidence: list[Passage]
+
+
+@dataclass(frozen=True)
+class Score:
+    """On the rubric's own scale, with a 90% interval."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class PageVerdict:
+    """A page has a label or, where it could not be assessed, a cause. With neither, it waits."""
+
+    number: int
+    id: str
+    url: str
+    title: str
+    caveat: str
+    cause: str | None = None
+    label: str | None = None
+    probability: float | None = None
+    probabilities: dict[str, float] = field(default_factory=dict)
+    score: Score | None = None
+    needs_human: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    items: list[ItemAnswer] = field(default_factory=list)
+
+
+def said(sentence: Message) -> str:
+    return sentence.fill(gettext(sentence.text))
+
+
+def of_batch(
+    user: User, batch: Batch, *, by_quality: bool = False, start: int = 0, count: int | None = None
+) -> list[PageVerdict]:
+    """As given, or the best first. Pages that the user has yet to review come without a verdict."""
+    rows = batch.assessments.all()
+    order = list(rows.order_by("pk").values_list("pk", flat=True))
+    if by_quality:
+        # A hidden page's place in the order would give its verdict away.
+        allowed = rows.filter(~seen_verdicts.is_awaited_from(user))
+        best_first = allowed.exclude(quality=None).order_by("-quality", "pk")
+        order = list(dict.fromkeys([*best_first.values_list("pk", flat=True), *order]))
+    return of_rows(user, batch.run, order[start : start + count if count else None])
+
+
+def of_rows(user: User, run: Run, numbers: list[int]) -> list[PageVerdict]:
+    rows = Assessment.objects.filter(pk__in=numbers)
+    shown = seen_verdicts.reveal(user, rows)
+    developed = examples.developed(run.version).values("page")
+    learnt = set(rows.filter(pages__in=developed).values_list("pk", flat=True))
+    is_unproven = not results.beats_guessing(run)
+    found = {
+        row.pk: _described(row, run, row.pk in shown, row.pk in learnt, is_unproven)
+        for row in rows.defer("blocks").iterator(100)
+    }
+    return [found[number] for number in numbers]
+
+
+def answers(verdict: Verdict, rubric: Rubric, text: str) -> list[ItemAnswer]:
+    found = {one.key: one for one in verdict.items}
+    return [_answer(item, found[item.key], text) for item in rubric.items if item.key in found]
+
+
+def _answer(item: Item, found: ItemVerdict, text: str) -> ItemAnswer:
+    return ItemAnswer(
+        key=item.key,
+        item=in_language(item.label, get_language()),
+        answer=found.answer,
+        answer_label=in_language(item.label_for(found.answer), get_language()),
+        probability=found.probability,
+        evidence=[
+            Passage(e.start, e.end, text[e.start : e.end], e.supports) for e in found.evidence
+        ],
+    )
+
+
+def _described(
+    row: Assessment, run: Run, is_shown: bool, is_learnt: bool, is_unproven: bool
+) -> PageVerdict:
+    known = (
+        row.pk,
+        row.given_id,
+        row.url,
+        row.title or assessments.opening(row.text),
+        said(CAVEAT),
+    )
+    verdict = row.verdict
+    if not (verdict and is_shown):
+        cause = WITHHELD if verdict else row.cause
+        return PageVerdict(*known, cause=said(cause) if cause else None)
+    score = verdict.score
+    return PageVerdict(
+        *known,
+        label=verdict.label,
+        probability=verdict.probability,
+        probabilities=verdict.probabilities,
+        score=Score(score.value, score.low, score.high)
+        if score and score.value is not None
+        else None,
+        needs_human=[said(reason.why) for reason in verdict.needs_human],
+        warnings=[said(warning) for warning in _warnings(verdict, is_learnt, is_unproven)],
+        items=answers(verdict, run.version.rubric_version.rubric, row.text),
+    )
+
+
+def _warnings(verdict: Verdict, is_learnt: bool, is_unproven: bool) -> list[Message]:
+    """Reasons to trust a verdict less that lie with the model, and not with the page."""
+    warnings = []
+    if is_unproven:
+        warnings.append(message("This model has not yet been shown to do better than guessing."))
+    if is_learnt:
+        warnings.append(
+            message("The model learnt from this very page, so this verdict is no test of it.")
+        )
+    if verdict.probability < 0.5:
+        lowered = message(
+            "Few pages are in this class, so the model names it from a probability of %(least)s.",
+            least=f"{verdict.thresholds[verdict.label]:.0%}",
+        )
+        warnings.append(lowered)
+    return warnings
