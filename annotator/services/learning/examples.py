@@ -64,7 +64,7 @@ def _highlights(version: DatasetVersion) -> defaultdict[int, set[Highlight]]:
     reviewed = Assignment.objects.filter(
         round_page__in=labelled(version).values("round_page"), review__isnull=False
     )
-    found = defaultdict(set)
+    found: defaultdict[int, set[Highlight]] = defaultdict(set)
     for page, marked in reviewed.values_list("round_page", "review__highlights").iterator():
         found[page].update(Highlight(**asdict(highlight)) for highlight in marked)
     return found

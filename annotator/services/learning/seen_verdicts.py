@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator import access
@@ -24,13 +23,13 @@ def is_awaited_from(user: User) -> Exists:
     return Exists(Match.objects.filter(assessment=OuterRef("pk"), page__in=awaited))
 
 
-@transaction.atomic
 def reveal(user: User, rows: QuerySet[Assessment]) -> set[int]:
     """The ids of those whose verdict the user may see, and from now on counts as having seen."""
     allowed = rows.filter(~is_awaited_from(user), verdict__isnull=False)
     shown = set(allowed.values_list("pk", flat=True))
     access.reveal(user, Match.objects.filter(assessment__in=shown))
-    read = [Reader(assessment_id=pk, user_id=user.pk) for pk in shown]
+    unread = rows.filter(pk__in=shown).exclude(readers=user).values_list("pk", flat=True)
+    read = [Reader(assessment_id=pk, user_id=user.pk) for pk in unread]
     Reader.objects.bulk_create(read, ignore_conflicts=True)
     return shown
 

@@ -62,6 +62,7 @@ def batch(request: Request, batch_id: int) -> HttpResponse:
         **_scale(found.run),
     }
     if found.size > 1:
+        context["beats_guessing"] = results.beats_guessing(found.run)
         start, count = page.start_index() - 1, len(page)
         context["verdicts"] = verdicts.of_batch(
             request.user, found, by_quality=by_quality, start=start, count=count
