@@ -161,6 +161,7 @@ class Migration(migrations.Migration):
                 ("is_carried", models.BooleanField(default=False)),
                 ("draft", models.JSONField(null=True)),
                 ("rival_draft", models.JSONField(null=True)),
+                ("rival_tab", models.CharField(blank=True, max_length=40)),
                 ("version", models.PositiveIntegerField(default=0)),
                 ("tab", models.CharField(blank=True, max_length=40)),
                 ("tab_sequence", models.PositiveIntegerField(default=0)),

@@ -112,6 +112,7 @@ class Assignment(models.Model):
     draft = StructField(Work, null=True)
     # What a stale tab tried to save, kept until the reviewer chooses between the two.
     rival_draft = StructField(Work, null=True)
+    rival_tab = models.CharField(max_length=40, blank=True)
     # Raised by every save. With the tab that made it, it tells a stale tab from a slow one.
     version = models.PositiveIntegerField(default=0)
     tab = models.CharField(max_length=40, blank=True)
