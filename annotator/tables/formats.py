@@ -149,7 +149,7 @@ def _delimited_rows(data: bytes, encoding: str) -> Iterator[Row]:
     delimiter = max(headers, key=lambda d: likeness_to_header(headers[d]))
     spaced = any(name.startswith(" ") for name in headers[delimiter].cells[1:])
     records = csv.reader(
-        _lines(data, encoding), delimiter=delimiter, skipinitialspace=spaced, strict=not spaced
+        _lines(data, encoding), delimiter=delimiter, skipinitialspace=spaced, strict=True
     )
     number = 0
     try:

@@ -229,3 +229,15 @@ def test_the_command_fetches_and_screens_the_real_arabic_pages(
     counts = json.loads(out.getvalue())
     assert counts["outcomes"] == {"ok": 19} and counts["undecided"] == 0
     assert counts["included"] >= 16 and list(counts["reasons"]) == ["News"]
+
+
+def test_a_page_fetched_again_forgets_where_it_was_first_redirected(study, lead, site):
+    site.routes |= {"/a": redirect("/consent"), "/consent": distinct_article(1)}
+    fetch(study, site, ["/a"])
+    site.routes["/a"] = distinct_article(2)
+
+    fetching.fetch_again(by=lead, study=study, chosen=study.pages.all())
+    factories.run_jobs()
+
+    page = study.pages.get()
+    assert page.final_key == page.key

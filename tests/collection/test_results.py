@@ -126,3 +126,23 @@ def test_a_real_result_page_gives_its_organic_results(study, shared, name):
     search = receipts[name].search
     assert search.engine == expected["engine"]
     assert list(search.hits.order_by("rank").values_list("url", flat=True)) == expected["results"]
+
+
+def test_taking_a_file_back_leaves_no_page_that_only_its_duplicate_kept(study, lead):
+    search = add_results(study, {"a.html": google_page(TERM, links(1, 2), page=1)})["a.html"].search
+    kept, repeat = study.pages.order_by("pk")
+    study.pages.filter(pk=repeat.pk).update(decision="duplicate", merged_into=kept)
+
+    searches.remove_file(by=lead, file=search.files.get())
+
+    assert flow.flow_of(study).identified == 0
+
+
+def test_deepening_a_bought_search_is_refused_not_ignored(study, lead):
+    given = {"by": lead, "study": study, "terms": study.terms.all()[:1], "engines": ["google"]}
+    given |= {"language": "ar", "country": "SA", "provider": "serpapi"}
+    searches.plan(**given, depth=10)
+    study.searches.update(pages_done=1)
+
+    with pytest.raises(Refused, match="bought 10 results deep"):
+        searches.plan(**given, depth=100)

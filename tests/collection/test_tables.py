@@ -129,3 +129,12 @@ def test_the_real_press_releases_arrive_whole(db, shared):
     )
 
     assert imported.added == imported.round.pages.count() == 591
+
+
+def test_answers_for_an_excluded_page_are_refused_not_dropped(study):
+    rows = rows_for(study, 1)
+    import_rows(study, [{name: rows[0][name] for name in ("id", "url", "text")}])
+    study.pages.update(decision="excluded")
+
+    with pytest.raises(Refused, match="is excluded"):
+        import_rows(study, rows)

@@ -169,3 +169,11 @@ def test_a_file_past_a_limit_is_refused(monkeypatch, limit, value, way, said):
 
     with pytest.raises(Refused, match=said):
         read(SAVED[way])
+
+
+@pytest.mark.parametrize("comma", [",", ", "])
+def test_an_unclosed_quote_never_swallows_the_rows_after_it(comma):
+    typed = 'id,text\n1,"Miracle cure found\n2,second page\n3,third page\n'.replace(",", comma)
+
+    with pytest.raises(Refused, match="Row 2 has a quotation mark"):
+        read_table(io.BytesIO(typed.encode()))

@@ -45,6 +45,14 @@ def plan(
         if not search.pages_done and not (search.job and search.job.is_active):
             search.depth = depth
             search.save(update_fields=["depth"])
+        elif depth > search.depth:
+            raise Refused(
+                "The search for “%(term)s” was bought %(depth)s results deep, and ranks from "
+                "another day would not continue it. To go deeper, use saved result pages or the "
+                "other provider.",
+                term=term.text,
+                depth=search.depth,
+            )
         if not provider:
             ranks.note_end(search)
         planned.append(search)
@@ -99,7 +107,10 @@ def remove_file(*, by: User, file: SavedResults) -> None:
     first_hit = Hit.objects.filter(page=OuterRef("pk")).order_by("pk").values("search__term")[:1]
     found.filter(term=search.term_id).update(term=first_hit)
     orphans = found.filter(source=Page.Source.SEARCH, hits=None)
-    _delete(orphans.filter(in_rounds=None, duplicates=None).exclude(decision="included"))
+    unused = orphans.filter(in_rounds=None, duplicates=None).exclude(decision="included")
+    # Deleting a duplicate can free the page that it was merged into.
+    while unused.exists():
+        _delete(unused.all())
     # With no hit to be counted by, those that stay count as listed addresses.
     orphans.update(source=Page.Source.LIST)
     ranks.note_end(search)

@@ -42,6 +42,7 @@ def import_table(*, by: User, rubric_version: RubricVersion, table: Table) -> Im
     with texts.adding(by=by, study=study, texts=wanted) as (found, new):
         page_of = by_id | {row.row: page for row, page in zip(others, found, strict=True)}
         answered = _distinct([(page_of[row.row], row.answers) for row in rows if row.answers])
+        _require_not_excluded(answered)
         round_ = _import_saved(by, rubric_version, answered)
         waiting = [(page.pk, answers) for page, answers in answered if not page.snapshot_id]
         if waiting:
@@ -126,6 +127,16 @@ def _distinct(answered: Answered) -> Answered:
                 page=str(page),
             )
     return list(once.values())
+
+
+def _require_not_excluded(answered: Answered) -> None:
+    for page, _ in answered:
+        if page.decision == Page.Decision.EXCLUDED:
+            raise Refused(
+                "“%(page)s” is excluded, so its answers would never reach a dataset. Include the "
+                "page, or remove its row.",
+                page=str(page),
+            )
 
 
 def _import_saved(by: User, rubric_version: RubricVersion, answered: Answered) -> Round | None:
