@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotator.services import jobs
-from annotator.services.learning import assessments, encoders, runs, store
+from annotator.services.learning import encoders, runs, store
 from language.messages import Refused
 from tests import factories
 from tests.learning import helpers
@@ -30,10 +30,8 @@ def verdict_on_another_machine(study, settings, tmp_path):
     files = f"studies/{study.pk}"
     shutil.move(settings.MEDIA_ROOT / files, tmp_path / files)
     settings.MEDIA_ROOT = tmp_path
-    asked = assessments.ask(by=factories.lead_of(study), study=study, given=helpers.GOOD_TEXT)
-    factories.run_jobs()
-    asked.refresh_from_db()
-    assert asked.verdict, asked.job.cause
+    asked = helpers.assess(factories.lead_of(study), study, helpers.GOOD_TEXT)
+    assert asked.verdict, asked.batch.job.cause
     return asked.verdict
 
 
@@ -47,12 +45,12 @@ def test_a_pretrained_encoder_never_reads_test_pages_and_serves_any_recipe(
 ):
     version = helpers.close_round(study)
     unreviewed = factories.make_page(study)
-    test_page = version.pages.filter(side="test").first()
-    helpers.add_corpus(study, test_page.snapshot.text, unreviewed.snapshot.text)
+    reviewed = [version.pages.filter(side=side).first() for side in ("test", "develop")]
+    helpers.add_corpus(study, *(page.snapshot.text for page in [*reviewed, unreviewed]))
 
     made = pretrain(study, encoder)
 
-    assert (made.pretraining.dropped, len(made.pretraining.losses)) == (2, 3)
+    assert (made.pretraining.dropped, len(made.pretraining.losses)) == (3, 3)
     assert made.pretraining.losses[-1] < made.pretraining.losses[0]
     client.force_login(lead)
     client.post(reverse("pretraining-use", args=[study.pk]), {"name": "pretrained:1"})
@@ -92,7 +90,7 @@ def test_an_encoder_that_read_what_later_became_test_pages_is_refused(study, enc
     quick, leaky = helpers.train(study, "tfidf-svm", "pca")
 
     assert quick.trained_at
-    assert f"now in the test share (pages: {leaky.version.test_size})" in str(leaky.job.cause)
+    assert f"now in the dataset (pages: {leaky.version.size})" in str(leaky.job.cause)
 
 
 def test_the_medical_recipe_pretrains_on_the_corpus_and_then_serves(

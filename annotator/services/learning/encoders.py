@@ -1,4 +1,4 @@
-"""Continued pretraining on the study's corpus, from which test pages stay out."""
+"""Continued pretraining on the study's corpus, from which the study's own pages stay out."""
 
 import shutil
 from pathlib import Path
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from annotator import access
 from annotator.models.accounts import User
-from annotator.models.datasets import DatasetPage, DatasetVersion
+from annotator.models.datasets import DatasetVersion
 from annotator.models.pages import Snapshot
 from annotator.models.runs import Encoder
 from annotator.models.studies import Study
@@ -67,8 +67,7 @@ def pretrain(attempt: Attempt) -> None:
     job = _job(encoder, output)
     (done,) = attempt.run(MODULE, job, Events)
     attempt.progress(message("Saving the encoder"))
-    signatures = [near_duplicates.signature(text) for text in job.corpus]
-    (output / _SIGNATURES).write_bytes(msgpack.encode(signatures))
+    (output / _SIGNATURES).write_bytes(msgpack.encode(_signatures_of_what_was_read(job)))
     with store.saved(encoder.study, output) as folder, attempt.writing():
         encoder.folder, encoder.pretraining = folder, replace(done.pretraining, folder="")
         encoder.save()
@@ -78,11 +77,8 @@ def pretrain(attempt: Attempt) -> None:
 def _job(encoder: Encoder, output: Path) -> PretrainJob:
     study = encoder.study
     corpus = study.corpus.filter(pk__lte=encoder.last_document).order_by("pk")
-    developed = DatasetPage.objects.filter(version__study=study, side=DatasetPage.Side.DEVELOP)
-    # Any page that has no side yet may still become a test page.
-    unsafe = Snapshot.objects.filter(page__study=study, pk__lte=encoder.last_snapshot).exclude(
-        page__in=developed.values("page")
-    )
+    # Every page is, or may become, a test page of the test share or of some fold.
+    unsafe = Snapshot.objects.filter(page__study=study, pk__lte=encoder.last_snapshot)
     return PretrainJob(
         corpus=list(corpus.values_list("text", flat=True)),
         keep_out=list(unsafe.order_by("pk").values_list("text", flat=True)),
@@ -92,19 +88,25 @@ def _job(encoder: Encoder, output: Path) -> PretrainJob:
     )
 
 
-def require_unseen_test_share(version: DatasetVersion, name: str) -> None:
+def _signatures_of_what_was_read(job: PretrainJob) -> list[bytes]:
+    signatures = [near_duplicates.signature(text) for text in job.keep_out + job.corpus]
+    firsts = near_duplicates.groups(signatures)
+    return [s for s, first in zip(signatures, firsts, strict=True) if first >= len(job.keep_out)]
+
+
+def require_unseen_pages(version: DatasetVersion, name: str) -> None:
     """Pages collected after pretraining could not be kept out of it, so they are checked now."""
     encoder = plans.pretrained(version.study, name)
     if not encoder:
         return
-    later = version.pages.filter(side=DatasetPage.Side.TEST, snapshot__gt=encoder.last_snapshot)
+    later = version.pages.filter(snapshot__gt=encoder.last_snapshot)
     texts = later.values_list("snapshot__text", flat=True)
     pages = [near_duplicates.signature(text) for text in texts.iterator()]
     read = msgpack.decode((store.local(encoder.folder) / _SIGNATURES).read_bytes())
     firsts = near_duplicates.groups([*read, *pages])[len(read) :]
     if leaked := sum(first < len(read) for first in firsts):
         raise Refused(
-            "The encoder %(name)s was pretrained on text that is now in the test share (pages: "
+            "The encoder %(name)s was pretrained on text that is now in the dataset (pages: "
             "%(count)s). Pretrain again, which leaves it out, and choose the new encoder.",
             name=name,
             count=leaked,
