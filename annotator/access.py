@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from annotator.models.accounts import User
+from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.pages import Page, Snapshot
 from annotator.models.rounds import Assignment, Round, RoundPage, Sighting
 from annotator.models.studies import Member, Study
@@ -106,6 +107,9 @@ def discussed_page(user: User, round_page_id: int) -> RoundPage:
             raise Http404
         if found.assignments.filter(review=None).exists():
             raise PermissionDenied(_("You can compare reviews once all of them are submitted."))
+    # There is nothing to see, so looking must not cost a lead their blindness.
+    if not found.consensus and not found.assignments.exclude(review=None).exists():
+        raise PermissionDenied(_("No review of this page has been submitted yet."))
     reveal_page(user, found.page)
     return found
 
@@ -119,6 +123,26 @@ def awaited_from(user: User) -> QuerySet[Assignment]:
         round__kind=Round.Kind.REVIEW,
         round__closed_at=None,
     )
+
+
+def _needing_a_review_from(user: User) -> QuerySet[RoundPage]:
+    """Sample pages with an untaken review, such as a tie-break, that the user could take."""
+    reviews = Assignment.objects.filter(round_page=OuterRef("pk"))
+    return RoundPage.objects.filter(
+        Exists(reviews.filter(reviewer=None)),
+        ~Exists(reviews.filter(reviewer=user)),
+        ~seen_by(user, "page"),
+        round__in=user.rounds.filter(closed_at=None),
+        state=RoundPage.State.IN_REVIEW,
+        in_sample=True,
+    )
+
+
+def dataset_versions(user: User) -> QuerySet[DatasetVersion]:
+    """`is_withheld` marks those whose totals would give away a page that the user has to review."""
+    awaited = awaited_from(user).values("round_page__page")
+    owed = DatasetPage.objects.filter(version=OuterRef("pk"), page__in=awaited)
+    return DatasetVersion.objects.annotate(is_withheld=Exists(owed))
 
 
 def seen_by(user: User, page: str) -> Exists:
@@ -135,6 +159,7 @@ def reveal(user: User, rows: QuerySet[M], *, page: str = "page") -> QuerySet[M]:
     `page` is the path from a row to its page.
     """
     allowed = rows.exclude(**{f"{page}__in": awaited_from(user).values("round_page__page")})
+    allowed = allowed.exclude(**{f"{page}__in": _needing_a_review_from(user).values("page")})
     unseen = set(allowed.filter(~seen_by(user, page)).order_by().values_list(page, flat=True))
     Sighting.objects.bulk_create(
         [Sighting(user=user, page_id=pk) for pk in unseen], ignore_conflicts=True, batch_size=2000

@@ -29,6 +29,13 @@ def draw_sample(strata: Mapping[int, Hashable], size: int, seed: int) -> list[in
     return sample
 
 
+def too_few_blind() -> Refused:
+    return Refused(
+        "Too few of these reviewers are still blind to some pages, having seen answers "
+        "or predictions for them. Add a reviewer who has not."
+    )
+
+
 def deal(
     pages: Sequence[int],
     reviewers: Sequence[int],
@@ -47,10 +54,7 @@ def deal(
     for page in pages:
         free = [reviewer for reviewer in sorted(reviewers) if (reviewer, page) not in seen]
         if len(free) < a_page:
-            raise Refused(
-                "Too few of these reviewers are still blind to some pages, having seen answers "
-                "or predictions for them. Add a reviewer who has not."
-            )
+            raise too_few_blind()
         rng.shuffle(free)
         team: list[int] = []
         while len(team) < a_page:

@@ -3,12 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from annotator.domain.rubric import Answers, Rubric
+from annotator.domain.rubric import NOT_APPLICABLE, Answers, Rubric
 
 
 def agreed(rubric: Rubric, reviews: Sequence[Answers]) -> Answers:
     """The answers that every review gave."""
     return _given_by(len(reviews), rubric, reviews)
+
+
+def beyond_dispute(rubric: Rubric, reviews: Sequence[Answers]) -> Answers:
+    """The agreed answers, less any hidden item that settling a difference could bring to light."""
+    answers = agreed(rubric, reviews)
+    for item in rubric.items:
+        is_unanswered = answers.get(item.key) == NOT_APPLICABLE
+        if is_unanswered and item.shown_if and item.shown_if.item not in answers:
+            del answers[item.key]
+    return answers
 
 
 def majority(rubric: Rubric, reviews: Sequence[Answers]) -> Answers:

@@ -59,8 +59,10 @@ def sign_up(*, invitation: Invitation, name: str, email: str, password: str) -> 
     is_admin = invitation.kind == Invitation.Kind.FIRST_ADMIN
     user = User(name=name, email=email.lower(), is_admin=is_admin)
     user.set_password(password)
+    # First, so that the second of two quick clicks is refused before it makes the same account.
+    _use(invitation)
     user.save()
-    accept(by=user, invitation=invitation)
+    _join(user, invitation)
     return user
 
 
@@ -70,9 +72,13 @@ def accept(*, by: User, invitation: Invitation) -> None:
     if study and study.members.filter(user=by).exists():
         raise Refused("You are already in this study. The link still works for someone else.")
     _use(invitation)
-    if study:
-        Member.objects.create(study=study, user=by, role=invitation.role)
-        history.record(study, by, message("Joined the study."))
+    _join(by, invitation)
+
+
+def _join(user: User, invitation: Invitation) -> None:
+    if study := invitation.study:
+        Member.objects.create(study=study, user=user, role=invitation.role)
+        history.record(study, user, message("Joined the study."))
 
 
 @transaction.atomic

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 
 from annotator import access
 from annotator.domain import consensus
@@ -29,13 +29,23 @@ def found_without_lead(round_: Round, reviews: Sequence[Answers]) -> Answers:
     return (consensus.majority if votes else consensus.agreed)(round_.rubric, reviews)
 
 
+def can_be_settled(page: RoundPage) -> bool:
+    """All its reviews are in, or it has several and waits only for one that nobody has taken."""
+    if page.state != State.IN_REVIEW:
+        return page.state in (State.DIFFERS, State.SETTLED)
+    taken = list(page.assignments.exclude(reviewer=None).values_list("review", flat=True))
+    return len(taken) > 1 and all(taken)
+
+
 def advance(page: RoundPage) -> None:
     """Bring the page's state in line with its assignments. The caller holds the round's lock."""
-    if page.state == State.LEFT_OUT or (
-        page.consensus and page.consensus.how == Consensus.How.LEAD
-    ):
+    is_ruled_out = page.left_out not in ("", RoundPage.LeftOut.NOT_UNANIMOUS)
+    if is_ruled_out or (page.consensus and page.consensus.how == Consensus.How.LEAD):
         return
-    rows = list(page.assignments.values_list("state", "review__answers"))
+    # Reviews that came to agree after their authors compared them are not unanimous.
+    must_be_blind = page.in_sample and page.round.consensus_rule == ConsensusRule.UNANIMOUS
+    counted = "blind_review__answers" if must_be_blind else "review__answers"
+    rows = list(page.assignments.values_list("state", counted))
     states = {state for state, _ in rows}
     if Assignment.State.FLAGGED in states:
         _set_state(page, State.FLAGGED)
@@ -66,13 +76,14 @@ def record_imported(*, by: User, round_: Round, answers: Sequence[tuple[Page, An
 def settle(*, by: User, page: RoundPage, choices: Answers) -> None:
     """Record the lead's answers for the items that differ."""
     round_ = _begin(by, page)
-    if page.state not in (State.DIFFERS, State.SETTLED):
+    if not can_be_settled(page):
         raise Refused("This page can be settled once all its reviews are in.")
     so_far = page.consensus.answers if page.consensus else {}
     answers = so_far | found_without_lead(round_, latest_answers(page)) | choices
     if missing := round_.rubric.unanswered(answers):
         label = in_language(missing[0].label, round_.study.language)
         raise Refused("Choose an answer for “%(item)s”.", item=label)
+    page.assignments.filter(reviewer=None, review=None).delete()
     record(page, round_.rubric.complete(answers), Consensus.How.LEAD, by)
     history.record(round_.study, by, message("Settled “%(page)s”.", page=str(page.page)))
 
@@ -106,6 +117,8 @@ def send_back(*, by: User, page: RoundPage) -> None:
     page.refresh_from_db(fields=["state", "left_out"])
     if page.state != State.FLAGGED and page.left_out != RoundPage.LeftOut.BY_LEAD:
         raise Refused("Only a page that is flagged, or that a lead left out, can be sent back.")
+    if page.left_out and page.snapshot_id != page.page.snapshot_id:
+        raise Refused("This page has a new snapshot, so a new round takes it.")
     flagged = page.assignments.filter(state=Assignment.State.FLAGGED)
     leavers = list(User.objects.filter(assignments__in=flagged).exclude(rounds=round_))
     flagged.update(state=Assignment.State.OPEN, flag="")
@@ -117,12 +130,14 @@ def send_back(*, by: User, page: RoundPage) -> None:
 
 
 def bring_back(round_: Round, pages: QuerySet[RoundPage]) -> None:
-    held = pages.filter(assignments__state=Assignment.State.HELD)
-    begun = list(pages.exclude(pk__in=held))
-    held.update(state=State.HELD, left_out="")
-    pages.update(state=State.IN_REVIEW, left_out="")
+    own = Assignment.objects.filter(round_page=OuterRef("pk"))
+    is_held = Exists(own.filter(state=Assignment.State.HELD))
+    is_begun = Exists(own.filter(state__in=[Assignment.State.FLAGGED, Assignment.State.DONE]))
+    begun = list(pages.filter(is_begun | Q(consensus__isnull=False)))
+    state = Case(When(is_held, then=Value(State.HELD)), default=Value(State.IN_REVIEW))
+    pages.update(state=state, left_out="")
     for page in begun:
-        page.round, page.state = round_, State.IN_REVIEW
+        page.round, page.left_out = round_, ""
         if page.consensus:
             _set_state(page, State.SETTLED, settled=page.consensus)
         else:

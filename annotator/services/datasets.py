@@ -44,7 +44,8 @@ def freeze(*, by: User, round_: Round) -> DatasetVersion | None:
     ]
     if not rows:
         return None
-    raws = [scoring.raw_score(rubric, row.answers) for row in rows]
+    score = scoring.Scorer(rubric)
+    raws = [score(row.answers) for row in rows]
     cutoff = scoring.fit_cutoff(rubric, raws)
     for row, raw in zip(rows, raws, strict=True):
         row.raw = None if raw is None else float(raw)

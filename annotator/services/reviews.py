@@ -13,7 +13,17 @@ from annotator.models.rounds import Assignment, Review, RoundPage, Sighting
 from annotator.services import assignments, consensus, history
 from language.messages import Refused, message
 
-CHANGING = ["state", "draft", "rival_draft", "version", "tab", "tab_sequence", "review", "seconds"]
+CHANGING = [
+    "state",
+    "draft",
+    "rival_draft",
+    "rival_tab",
+    "version",
+    "tab",
+    "tab_sequence",
+    "review",
+    "seconds",
+]
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,11 @@ def _lock(by: User, assignment: Assignment) -> None:
 def _accept(assignment: Assignment, work: Work, tab: Tab) -> bool:
     is_stale = tab.id != assignment.tab and tab.loaded_version != assignment.version
     if is_stale and work != assignment.work:
-        assignment.rival_draft = work
+        if assignment.rival_draft not in (None, work) and assignment.rival_tab != tab.id:
+            raise Refused(
+                "Two other versions of this review await your choice. Reload to see them."
+            )
+        assignment.rival_draft, assignment.rival_tab = work, tab.id
         return False
     assignment.version += 1
     assignment.tab, assignment.tab_sequence = tab.id, tab.sequence

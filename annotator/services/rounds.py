@@ -1,11 +1,12 @@
 """Starting, closing and reopening rounds."""
 
 import random
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 from django.utils import timezone
 
 from annotator import access
@@ -34,6 +35,8 @@ def taken_by(rubric_version: RubricVersion) -> QuerySet[RoundPage]:
     """The pages that some round has in hand, has settled or has ruled out, for this rubric."""
     return RoundPage.objects.filter(
         ~Q(left_out=RoundPage.LeftOut.UNFINISHED),
+        # A page that was left out as broken can be reviewed once it has a new snapshot.
+        ~Q(left_out=RoundPage.LeftOut.BY_LEAD) | Q(snapshot=F("page__snapshot")),
         ~Q(round__kind=Round.Kind.PRACTICE),
         round__rubric_version__in=rubric_version.wordings(),
     )
@@ -59,7 +62,10 @@ def start_round(
     hold_rest: bool = True,
     consensus_rule: str = ConsensusRule.DISCUSSION,
 ) -> Round:
-    """Deal a random sample to several reviewers each. The other pages go to whoever asks next."""
+    """Deal a random sample to several reviewers each. The other pages go to whoever asks next.
+
+    A page to which none of the reviewers is still blind is passed over, and stays ready.
+    """
     sample_size = sample_size if reviewers_a_page > 1 else 0
     needed = reviewers_a_page + (consensus_rule == ConsensusRule.THIRD_REVIEWER)
     if len(reviewers) < (needed if sample_size else 1):
@@ -78,14 +84,16 @@ def start_round(
     rows = list(ready.values_list("pk", "snapshot", "term"))
     if not rows:
         raise Refused("No pages are ready for review. Add pages and include them first.")
-    strata = {page: term if stratify else None for page, _, term in rows}
-    chosen = allocation.draw_sample(strata, size or len(rows), seed)
-    sample = allocation.draw_sample({page: strata[page] for page in chosen}, sample_size, seed)
     ids = [reviewer.pk for reviewer in reviewers]
     seen = set(Sighting.objects.filter(user__in=ids, page__in=ready).values_list("user", "page"))
+    unblinded = Counter(page for _, page in seen)
+    strata = {p: term if stratify else None for p, _, term in rows if unblinded[p] < len(ids)}
+    chosen = allocation.draw_sample(strata, size or len(rows), seed)
+    shareable = {p: strata[p] for p in chosen if len(ids) - unblinded[p] >= reviewers_a_page}
+    sample = allocation.draw_sample(shareable, sample_size, seed)
+    if not chosen or (sample_size and not sample):
+        raise allocation.too_few_blind()
     teams = allocation.deal(sample, ids, reviewers_a_page, seen, seed)
-    # Only a check: each of the other pages needs one reviewer who is still blind to it.
-    allocation.deal(list({page for _, page in seen} & set(chosen)), ids, 1, seen, seed)
     snapshots = {page: snapshot for page, snapshot, _ in rows}
     _hand_out(round_, {page: snapshots[page] for page in chosen}, teams, hold_rest and bool(sample))
     started = message(
@@ -277,6 +285,5 @@ def _dispose_of_unsettled(by: User, round_: Round, choice: str) -> None:
         for page in begun.distinct():
             reviews = consensus.latest_answers(page)
             if len(reviews) == 1:
-                page.assignments.filter(review=None).delete()
                 consensus.record(page, reviews[0], Consensus.How.LONE, by)
     unsettled.update(state=RoundPage.State.LEFT_OUT, left_out=RoundPage.LeftOut.UNFINISHED)

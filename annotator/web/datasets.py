@@ -5,19 +5,19 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from annotator import access
-from annotator.models.datasets import DatasetPage, DatasetVersion
+from annotator.models.datasets import DatasetPage
 from annotator.models.rounds import Assignment
 from annotator.web.http import Request, paginate
 
 
 def index(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
-    versions = study.dataset_versions.select_related("round").order_by("-number")
+    versions = access.dataset_versions(request.user).filter(study=study).order_by("-number")
     return render(request, "datasets/index.html", {"study": study, "versions": versions})
 
 
 def detail(request: Request, dataset_version_id: int) -> HttpResponse:
-    version = access.led(request.user, DatasetVersion, dataset_version_id)
+    version = access.led(request.user, access.dataset_versions(request.user), dataset_version_id)
     previous = version.study.dataset_versions.filter(
         number__lt=version.number, rubric_version__in=version.rubric_version.wordings()
     ).last()

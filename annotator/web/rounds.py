@@ -41,7 +41,13 @@ def start(request: Request, study_id: int) -> HttpResponse:
     if form.is_valid():
         ready = rounds.ready_for_review(form.cleaned_data["rubric_version"]).count()
         with refusals(form):
-            return redirect("round", rounds.start_round(by=request.user, **form.settings(ready)).pk)
+            round_ = rounds.start_round(by=request.user, **form.settings(ready))
+            if short := min(form.cleaned_data["size"] or ready, ready) - round_.pages.count():
+                passed = _(
+                    "Pages passed over, as all these reviewers have seen their answers: %(pages)s."
+                )
+                messages.warning(request, passed % {"pages": short})
+            return redirect("round", round_.pk)
     ready = rounds.ready_for_review(study.current_rubric()).count()
     context = {"study": study, "section": "rounds", "form": form, "ready": ready}
     return render(request, "rounds/new.html", context)

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from django import forms
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, Prefetch
+from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -24,7 +24,7 @@ from annotator.web.http import Request, back, paginate, posted
 from annotator.web.reading import reading_pane
 
 State = RoundPage.State
-TABS = [State.DIFFERS, State.FLAGGED, State.IN_REVIEW, State.SETTLED, State.LEFT_OUT]
+TABS = [State.DIFFERS, State.FLAGGED, State.IN_REVIEW, State.HELD, State.SETTLED, State.LEFT_OUT]
 
 
 class CommentForm(forms.Form):
@@ -36,13 +36,16 @@ def index(request: Request, round_id: int) -> HttpResponse:
     state = next((tab for tab in TABS if tab == request.GET.get("state")), State.DIFFERS)
     pages = round_.pages.filter(state=state)
     # That reviews agree or differ is itself a glimpse of a colleague's answers.
-    if state not in (State.IN_REVIEW, State.FLAGGED):
-        pages = access.reveal(request.user, pages)
+    telling = Q(state__in=[State.DIFFERS, State.SETTLED]) | Q(
+        left_out=RoundPage.LeftOut.NOT_UNANIMOUS
+    )
+    pages = pages.filter(~telling | Q(pk__in=access.reveal(request.user, pages.filter(telling))))
     reviews = Assignment.objects.select_related("reviewer").order_by("pk")
     owed = access.awaited_from(request.user).filter(round_page__page=OuterRef("page"))
+    submitted = Review.objects.filter(assignment__round_page=OuterRef("pk"))
     listed = (
         pages.select_related("page", "consensus")
-        .annotate(is_owed=Exists(owed))
+        .annotate(is_owed=Exists(owed), has_review=Exists(submitted))
         .prefetch_related(Prefetch("assignments", reviews))
         .order_by("pk")
     )
@@ -70,7 +73,7 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
         with refusals(form):
             consensus.settle(by=request.user, page=page, choices=form.answers())
             return _next_to_settle(request, page)
-    agreed = votes.agreed(rubric, answers) if reviews else so_far
+    agreed = votes.beyond_dispute(rubric, answers) if reviews else so_far
     is_lead = access.is_lead(request.user, round_.study)
     context = {
         "study": round_.study,
@@ -78,9 +81,7 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
         "round_page": page,
         "form": form,
         "is_lead": is_lead,
-        "can_settle": is_lead
-        and not round_.is_closed
-        and page.state in (State.DIFFERS, State.SETTLED),
+        "can_settle": is_lead and not round_.is_closed and consensus.can_be_settled(page),
         "reviews": reviews,
         "differences": [
             (form.question(item), [_stance(review, item, page) for review in reviews])

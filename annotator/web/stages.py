@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from annotator import access
 from annotator.domain.flow import Flow
 from annotator.models.accounts import User
 from annotator.models.jobs import Job
@@ -40,7 +41,7 @@ def overview(user: User, study: Study) -> dict[str, Any]:
         "round": round_,
         "counts": counts,
         "reviews": reviews,
-        "version": study.dataset_versions.order_by("number").last(),
+        "version": access.dataset_versions(user).filter(study=study).order_by("number").last(),
         "run": run,
         "shows_figures": run and results.reveal(user, run.version),
         "jobs": study.jobs.filter(state__in=Job.ACTIVE).order_by("pk")[:5],

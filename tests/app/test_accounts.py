@@ -114,3 +114,12 @@ def test_a_new_study_follows_the_published_protocol(client, admin):
     study = Study.objects.get()
     assert (study.terms.count(), study.double_coded) == (6, 100)
     assert study.current_rubric().name == "quality-15"
+
+
+def test_signing_up_twice_at_once_is_refused_not_a_crash(db):
+    invitation = accounts.find(accounts.first_admin_token())
+    person = {"invitation": invitation, "name": "A", "email": "a@example.org", "password": PASSWORD}
+    accounts.sign_up(**person)
+
+    with pytest.raises(Refused, match="has been used"):
+        accounts.sign_up(**person)

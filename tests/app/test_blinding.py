@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotator import access
 from annotator.domain.review import Highlight
-from annotator.models.datasets import DatasetPage
+from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.rounds import Comment, Consensus, Review
 from annotator.models.runs import RunPrediction
 from annotator.models.studies import RubricVersion
@@ -23,6 +23,7 @@ def change_every_answer(rubric):
     Consensus.objects.update(answers=answers(rubric, 1))
     Comment.objects.update(text="secret")
     DatasetPage.objects.update(answers=answers(rubric, 1), raw=F("raw") + 1, label="high")
+    DatasetVersion.objects.update(high=F("high") + 1, low=F("low") - 1)
     RunPrediction.objects.update(predicted="high", confidence=0.99)
 
 
@@ -108,9 +109,9 @@ def test_a_lead_who_saw_the_answers_is_never_the_third_reviewer(study, lead, rev
     round_ = start_round(study, reviewers, sample_size=1, consensus_rule="third reviewer")
     for level, assignment in enumerate(round_.assignments.all()):
         submit(assignment, answers(rubric, level))
-    assignments.add_reviewer(by=lead, round_=round_, reviewer=lead)
 
     access.discussed_page(lead, round_.pages.get().pk)
+    assignments.add_reviewer(by=lead, round_=round_, reviewer=lead)
 
     assert assignments.next_for(by=lead, round_=round_) is None
     [third] = [r for r in reviewers if assignments.next_for(by=r, round_=round_)]
@@ -153,3 +154,39 @@ def test_a_lead_who_is_still_reviewing_is_not_told_how_many_agree(client, study,
 
     assert "Fully reviewed" in shown
     assert "To settle" not in shown and "Settle differences" not in shown
+
+
+def test_looking_where_there_are_no_answers_leaves_a_lead_blind(client, study, lead):
+    make_pages(study, 2)
+    round_ = start_round(study, [lead], sample_size=0)
+    client.force_login(lead)
+
+    client.get(reverse("compare", args=[round_.pages.first().pk]))
+    rounds.close_round(by=lead, round_=round_, unsettled="leave out")
+    listed = client.get(reverse("round-pages", args=[round_.pk]) + "?state=left+out")
+
+    assert (len(listed.context["page"]), lead.sightings.count()) == (2, 0)
+
+
+def test_the_dashboard_does_not_spoil_a_possible_third_reviewer(client, study, lead, reviewers):
+    make_pages(study, 1)
+    round_ = start_round(study, reviewers, sample_size=1, consensus_rule="third reviewer")
+    for level, assignment in enumerate(round_.assignments.all()):
+        submit(assignment, answers(round_.rubric, level))
+    assignments.add_reviewer(by=lead, round_=round_, reviewer=lead)
+    client.force_login(lead)
+
+    client.get(reverse("agreement", args=[study.pk]))
+
+    assert assignments.next_for(by=lead, round_=round_)
+
+
+def test_a_round_passes_over_only_the_pages_that_were_seen(study, reviewers):
+    by_both, by_one, *_ = make_pages(study, 5)
+    for reviewer, page in [(0, by_both), (1, by_both), (0, by_one)]:
+        access.reveal_page(reviewers[reviewer], page)
+
+    round_ = start_round(study, reviewers[:2], sample_size=5)
+
+    in_sample = dict(round_.pages.values_list("page", "in_sample"))
+    assert (by_both.pk in in_sample, in_sample[by_one.pk], len(in_sample)) == (False, False, 4)

@@ -1,7 +1,12 @@
 import pytest
 from django.urls import reverse
+from msgspec.structs import replace
 
-from annotator.services import assignments, consensus, reviews
+from annotator import access
+from annotator.domain.consensus import beyond_dispute
+from annotator.domain.rubric import Condition
+from annotator.services import assignments, consensus, reviews, rounds
+from annotator.services.collection import snapshots
 from language.messages import Refused
 from tests.factories import answers, make_page, review_all, start_round, submit
 
@@ -104,3 +109,62 @@ def test_reviewers_and_the_lead_share_a_thread(client, conflict, lead, reviewers
     assert (
         "&lt;b&gt;الكاتب&lt;/b&gt; مذكور" in client.get(reverse("compare", args=[conflict.pk])).text
     )
+
+
+def test_only_a_blind_correction_makes_a_page_unanimous(study, reviewers, rubric):
+    page = reviewed(study, reviewers, "unanimous", "34")
+    slip = page.assignments.get(review__answers__treatment_risks="4")
+
+    submit(slip, answers(rubric, treatment_risks="3"))
+    page.refresh_from_db()
+    assert page.state == "settled"
+
+    submit(slip, answers(rubric, treatment_risks="4"))
+    access.discussed_page(slip.reviewer, page.pk)
+    submit(slip, answers(rubric, treatment_risks="3"))
+    page.refresh_from_db()
+    assert page.state == "left out"
+
+
+def test_the_lead_settles_a_page_whose_tie_break_nobody_took(study, lead, reviewers, rubric):
+    make_page(study)
+    round_ = start_round(study, reviewers, sample_size=1, consensus_rule="third reviewer")
+    for given, assignment in zip("01", round_.assignments.all(), strict=True):
+        submit(assignment, answers(rubric, currency=given))
+
+    consensus.settle(by=lead, page=round_.pages.get(), choices={"currency": "1"})
+
+    assert (round_.pages.get().state, round_.assignments.count()) == ("settled", 2)
+
+
+def test_an_item_that_the_leads_choice_could_reveal_is_open_to_settle(rubric):
+    child = replace(rubric.items[-1], shown_if=Condition("treatment_risks", ["2"]))
+    rubric = replace(rubric, items=[*rubric.items[:-1], child])
+    given = [rubric.complete(answers(rubric, treatment_risks=risks)) for risks in "13"]
+
+    undisputed = beyond_dispute(rubric, given)
+
+    assert set(given[0]) - set(undisputed) == {"treatment_risks", child.key}
+
+
+def test_a_held_page_that_is_sent_back_is_held_again(round_, lead):
+    page = round_.pages.filter(state="held").first()
+    consensus.leave_out(by=lead, page=page)
+
+    consensus.send_back(by=lead, page=page)
+
+    assert round_.pages.get(pk=page.pk).state == "held"
+
+
+def test_a_broken_page_with_a_new_snapshot_is_ready_again(round_, lead):
+    row = round_.pages.first()
+    page, ready = row.page, rounds.ready_for_review(round_.rubric_version)
+    consensus.leave_out(by=lead, page=row)
+    assert not snapshots.is_frozen(page) and not ready.exists()
+
+    page.snapshot = page.snapshots.create(text="النص كاملًا")
+    page.save()
+
+    assert list(ready) == [page]
+    with pytest.raises(Refused, match="new snapshot"):
+        consensus.send_back(by=lead, page=row)

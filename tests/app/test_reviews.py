@@ -177,3 +177,11 @@ def test_a_review_is_in_the_dataset_or_refused_when_it_races_the_closing(study, 
     )
 
     assert outcomes.count(None) == Review.objects.count() == (version.size if version else 0)
+
+
+def test_a_third_tab_does_not_push_out_the_second(client, own):
+    for tab, answer in [("a", "1"), ("b", "2"), ("c", "3")]:
+        last = send(client, "review-draft", own, {"uncertainty": answer}, tab=tab, sequence=1)
+
+    assert last.status_code == 422
+    assert [work.answers["uncertainty"] for work in (own.draft, own.rival_draft)] == ["1", "2"]

@@ -76,6 +76,7 @@ def test_closing_over_unsettled_pages_takes_a_choice(round_, lead, reviewers, ru
 
     assert (version.size, states(round_)) == (1, {"settled": 1, "left out": 5})
     assert rounds.ready_for_review(round_.rubric_version).count() == 5
+    assert round_.pages.get(state="settled").assignments.count() == 2
 
 
 def test_a_closed_round_takes_no_review_until_it_is_reopened(round_, lead, reviewers, rubric):

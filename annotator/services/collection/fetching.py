@@ -16,7 +16,6 @@ from annotator import access
 from annotator.models.accounts import User
 from annotator.models.jobs import Job, Queue
 from annotator.models.pages import Page
-from annotator.models.rounds import RoundPage
 from annotator.models.studies import Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
@@ -66,7 +65,7 @@ def fetch_again(*, by: User, study: Study, chosen: QuerySet[Page], render: bool 
     """How many of the chosen pages will be fetched."""
     access.require_lead(by, study)
     pages.lock(study)
-    in_rounds = RoundPage.objects.filter(round__study=study).values("page")
+    in_rounds = snapshots.freezing().filter(round__study=study).values("page")
     free = idle(chosen.filter(study=study)).exclude(url="").exclude(pk__in=in_rounds)
     if not (count := free.count()):
         raise Refused(

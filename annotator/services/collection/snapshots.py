@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotator.models.pages import Page, Snapshot
@@ -69,8 +70,13 @@ def delete_files(snapshot: Snapshot) -> None:
             default_storage.delete(file.name)
 
 
+def freezing() -> QuerySet[RoundPage]:
+    """A round fixes a page's snapshot, unless it left the page out: a broken one can be mended."""
+    return RoundPage.objects.exclude(state=RoundPage.State.LEFT_OUT)
+
+
 def is_frozen(page: Page) -> bool:
-    return page.in_rounds.exists()
+    return freezing().filter(page=page).exists()
 
 
 def _arrival(study: Study, event: Fetched) -> Arrival:
@@ -101,7 +107,7 @@ def _arrival(study: Study, event: Fetched) -> Arrival:
 
 def _record(study: Study, arrived: list[tuple[Page, Arrival]]) -> None:
     """A page in a round stays as it is, and a failure never takes a page's snapshot away."""
-    in_rounds = RoundPage.objects.filter(page__in=[page.pk for page, _ in arrived])
+    in_rounds = freezing().filter(page__in=[page.pk for page, _ in arrived])
     frozen = set(in_rounds.values_list("page", flat=True))
     unreachable = study.reasons.filter(code=Exclusion.UNREACHABLE).values_list("pk", flat=True)
     saved, firsts = [], []
@@ -138,6 +144,5 @@ def _describe(page: Page, event: Fetched, snapshot: Snapshot) -> None:
     snapshot.page_id = page.pk
     page.title = event.snapshot.title or page.title
     page.search_text = pages.search_text(page, snapshot.text)
-    moved_to = duplicates.key_of(event.final_url) if event.final_url != page.url else ""
-    page.final_key = moved_to or page.final_key or page.key
+    page.final_key = duplicates.key_of(event.final_url) or page.final_key or page.key
     page.declared_key = duplicates.key_of(event.snapshot.canonical_url)

@@ -85,7 +85,8 @@ export class Draft {
     for (const [key, kept] of Object.entries(localStorage)) {
       if (!key.startsWith(this.owner) || key === this.key) continue;
       const { address, fields } = JSON.parse(kept);
-      if (typeof (await post(address, fields)) === "string") continue;
+      const response = await post(address, fields);
+      if (typeof response === "string" || response.status === 422) continue;
       if (localStorage.getItem(key) === kept) localStorage.removeItem(key);
       wasForThisPage ||= address === this.form.dataset.draft;
     }
