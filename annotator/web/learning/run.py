@@ -27,7 +27,7 @@ from training.contract import (
 
 TABS = {
     "results": _("Results"),
-    "items": _("Items and score"),
+    "by-item": _("Items and score"),
     "calibration": _("Calibration"),
     "coverage": _("When it asks a human"),
     "mistakes": _("Mistakes"),
@@ -156,7 +156,7 @@ def _record(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
 
 _CONTEXTS = {
     "results": _results,
-    "items": _items,
+    "by-item": _items,
     "calibration": _folds,
     "coverage": _folds,
     "second-look": _second_look,
