@@ -3,10 +3,8 @@
 import functools
 from pathlib import Path
 
-import numpy as np
-
 from language.messages import Refused
-from training.jobs import AssessJob, Page
+from training.jobs import AssessJob
 from training.model import MANIFEST, Model
 from training.preparation import full_text, prepare
 from training.reports import Verdict
@@ -22,22 +20,10 @@ def assess(job: AssessJob) -> list[Verdict]:
         manifest.parent, job.encoder, manifest.stat().st_mtime_ns if manifest.exists() else 0
     )
     try:
-        rows = model.calibration.probabilities(model.scores(job.pages))
+        return model.verdicts(job.pages, model.scores(job.pages), with_evidence=True)
     finally:
         # This process lives long, and must not grow with every page that it has seen.
         model.workspace.forget_pages()
-    return [_verdict(page, row, model) for page, row in zip(job.pages, rows, strict=True)]
-
-
-def _verdict(page: Page, probabilities: np.ndarray, model: Model) -> Verdict:
-    classes, chosen = model.workspace.target.classes, model.calibration.verdict(probabilities)
-    return Verdict(
-        page.id,
-        classes[chosen],
-        float(probabilities[chosen]),
-        dict(zip(classes, probabilities.tolist(), strict=True)),
-        dict(zip(classes, model.calibration.thresholds, strict=True)),
-    )
 
 
 @functools.lru_cache(maxsize=2)

@@ -37,6 +37,11 @@ _FINE_TUNED = "training.learners.fine_tuned.FineTuned"
 
 _RECIPES = [
     Recipe(
+        "rubric",
+        message("Learns every item, cites its evidence and says when a page needs a human."),
+        learner="training.rubric.learner.RubricLearner",
+    ),
+    Recipe(
         "tfidf-svm",
         message("A linear SVM on words and word pairs. Trains in seconds and downloads nothing."),
         learner="training.learners.tfidf.TfidfSvm",
@@ -115,6 +120,7 @@ DISCARDS = {
 
 # What a new study trains when a round closes.
 DEFAULT_SETUPS = [
+    Setup(recipe="rubric"),
     Setup(recipe="tfidf-svm"),
     Setup(recipe="pca"),
     Setup(recipe="pca", augmentation="back-translation"),

@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA
 
 from child.events import Emit
 from language.messages import Refused, message
-from training import metrics
+from training import item_metrics, metrics
 from training.augment.copies import Copier
 from training.card import model_card
 from training.catalogue import RECIPES
@@ -79,51 +79,55 @@ def _evaluate(
     predictions, losses = [], []
     for fold in folds:
         trained, fold_losses = fit(learner, fold.inner, grid, stage)
-        predictions += _predict(trained, fold, partition.groups)
+        predictions += predict(trained, fold, partition.groups)
         losses.append(fold_losses)
         del trained  # A fine-tuned encoder makes way for the next.
     model = fit(learner, final.inner, grid, stage)[0] if final else None
-    tested = _predict(model, final, partition.groups) if model and final and final.test else []
+    tested = predict(model, final, partition.groups) if model and final and final.test else []
     workspace.progress(message("Working out the intervals"))
     report = Report(
         target=job.target,
-        folds=_results(predictions, partition.develop, job.target),
-        test=_results(tested, partition.develop, job.target) if tested else None,
+        folds=_results(predictions, partition, job.target),
+        test=_results(tested, partition, job.target) if tested else None,
         embedding=_scatter(learner, partition.develop),
         grid=_cells(grid, np.array(losses)),
         augmented=copier.summary(),
         notes=workspace.notes,
         provenance=_provenance(job, workspace, partition),
+        promise=model.promise if model else None,
     )
     return report, model
 
 
-def _predict(model: Model, fold: Fold, groups: Groups) -> list[Prediction]:
+def predict(model: Model, fold: Fold, groups: Groups) -> list[Prediction]:
     scores, predictions = model.scores(fold.test), []
-    for page, row, calibrated in zip(
-        fold.test, scores, model.calibration.probabilities(scores), strict=True
-    ):
-        verdict = model.calibration.verdict(calibrated)
+    verdicts = model.verdicts(fold.test, scores, with_evidence=False)
+    for page, row, verdict in zip(fold.test, scores, verdicts, strict=True):
         prediction = Prediction(
             id=page.id,
             group=groups[page.id],
             repeat=fold.repeat,
             fold=fold.number,
             label=page.label,
-            predicted=model.workspace.target.classes[verdict],
-            confidence=float(calibrated[verdict]),
-            probabilities=calibrated.tolist(),
+            predicted=verdict.label,
+            confidence=verdict.probability,
+            probabilities=list(verdict.probabilities.values()),
             uncalibrated=softmax(row).tolist(),
+            items={item.key: item.probabilities for item in verdict.items},
+            score=verdict.score,
+            sure=not verdict.needs_human,
         )
         predictions.append(prediction)
     return predictions
 
 
-def _results(predictions: list[Prediction], develop: list[Example], target: Target) -> Results:
+def _results(predictions: list[Prediction], partition: Partition, target: Target) -> Results:
     def saying(prediction: Prediction, probabilities: list[float]) -> Prediction:
         predicted = target.classes[probabilities.index(max(probabilities))]
         return replace(prediction, predicted=predicted, probabilities=probabilities)
 
+    develop = partition.develop
+    pages = {page.id: page for page in [*develop, *partition.test]}
     counts = Counter(page.label for page in develop)
     shares = [counts[label] / len(develop) for label in target.classes]
     return Results(
@@ -131,6 +135,10 @@ def _results(predictions: list[Prediction], develop: list[Example], target: Targ
         uncalibrated=metrics.score([saying(p, p.uncalibrated) for p in predictions], target),
         baseline=metrics.score([saying(p, shares) for p in predictions], target),
         predictions=predictions,
+        items=item_metrics.of_items(predictions, pages, target),
+        score=item_metrics.of_score(predictions, pages),
+        coverage=item_metrics.coverage(predictions),
+        sure=item_metrics.when_sure(predictions),
     )
 
 

@@ -98,7 +98,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     is the share of wrong labels allowed among the verdicts that need no human.
     """
 
-    recipe: str = "tfidf-svm"
+    recipe: str = "rubric"
     augmentation: str = "none"
     long_pages: str = "whole"
     encoder: str = DEFAULT_ENCODER

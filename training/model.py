@@ -14,7 +14,9 @@ from safetensors.numpy import load_file, save_file
 from language.messages import Refused
 from training.calibration import Calibration
 from training.jobs import Page, Setup, Target
-from training.learners.base import Learner, Settings, learner_for
+from training.learners.base import Findings, Learner, Settings, bare, learner_for
+from training.promise import doubts, promise
+from training.reports import Promise, Verdict
 from training.splits import Cut
 from training.workspace import Stage, Workspace
 
@@ -31,6 +33,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     learners: int
     settings: Settings
     calibration: Calibration
+    promise: Promise
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,31 @@ class Model:
     learners: list[Learner]
     settings: Settings
     calibration: Calibration
+    promise: Promise
 
     def scores(self, pages: Sequence[Page]) -> np.ndarray:
-        return _scores(self.learners, pages)
+        each = [learner.decision_function(bare(pages)) for learner in self.learners]
+        return _checked(np.mean(each, axis=0, dtype=float))
+
+    def verdicts(
+        self, pages: Sequence[Page], scores: np.ndarray, *, with_evidence: bool
+    ) -> list[Verdict]:
+        rows = self.calibration.probabilities(scores)
+        findings = self.learners[0].findings(bare(pages), with_evidence=with_evidence)
+        return [self._verdict(*page) for page in zip(pages, rows, findings, strict=True)]
+
+    def _verdict(self, page: Page, probabilities: np.ndarray, findings: Findings) -> Verdict:
+        classes, chosen = self.workspace.target.classes, self.calibration.verdict(probabilities)
+        return Verdict(
+            page.id,
+            classes[chosen],
+            float(probabilities[chosen]),
+            dict(zip(classes, probabilities.tolist(), strict=True)),
+            dict(zip(classes, self.calibration.thresholds, strict=True)),
+            findings.items,
+            findings.score,
+            findings.doubts + doubts(self.promise, probabilities[chosen]),
+        )
 
     def save(self, folder: Path, setup: Setup) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -57,6 +82,7 @@ class Model:
             learners=len(self.learners),
             settings=self.settings,
             calibration=self.calibration,
+            promise=self.promise,
         )
         # Written last, so that a folder with a manifest is complete.
         (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
@@ -76,7 +102,7 @@ class Model:
         learners = [learner_for(workspace) for _ in arrays]
         for learner, learnt in zip(learners, arrays, strict=True):
             learner.restore(learnt)
-        return cls(workspace, learners, manifest.settings, manifest.calibration)
+        return cls(workspace, learners, manifest.settings, manifest.calibration, manifest.promise)
 
 
 def _file(folder: Path, learner: int) -> Path:
@@ -103,14 +129,16 @@ def fit(
     """
     searches = [_search(learner, cut, grid, stage) for cut in cuts]
     y = np.concatenate([learner.classes_of(cut.held_out) for cut in cuts])
-    by_setting = [list(learners) for learners in zip(*searches, strict=True)]
-    calibrations = []
-    for learners in by_setting:
-        scores = [_scores([one], cut.held_out) for one, cut in zip(learners, cuts, strict=True)]
-        calibrations.append(Calibration.fit(np.vstack(scores), y))
+    combined = [learner.combine(list(learners), cuts) for learners in zip(*searches, strict=True)]
+    calibrations = [Calibration.fit(_checked(scores), y) for _, scores in combined]
     losses = [calibration.loss for calibration in calibrations]
     best = losses.index(min(losses))
-    return Model(learner.workspace, by_setting[best], grid[best], calibrations[best]), losses
+    (learners, scores), calibration = combined[best], calibrations[best]
+    probabilities = calibration.probabilities(scores)
+    said = np.array([calibration.verdict(row) for row in probabilities])
+    confidence = probabilities[np.arange(len(y)), said]
+    promised = promise(confidence, said == y, learner.workspace.setup.error_rate)
+    return Model(learner.workspace, learners, grid[best], calibration, promised), losses
 
 
 def _search(learner: Learner, cut: Cut, grid: list[Settings], stage: Stage) -> list[Learner]:
@@ -126,10 +154,7 @@ def _search(learner: Learner, cut: Cut, grid: list[Settings], stage: Stage) -> l
     return learners
 
 
-def _scores(learners: list[Learner], pages: Sequence[Page]) -> np.ndarray:
-    # Bare pages: no learner can read the label of a page that it is asked about.
-    bare = [Page(id=page.id, text=page.text, title=page.title) for page in pages]
-    scores = np.mean([learner.decision_function(bare) for learner in learners], axis=0, dtype=float)
+def _checked(scores: np.ndarray) -> np.ndarray:
     if not np.isfinite(scores).all():
         raise Refused("Training diverged: the model's scores are not numbers. Try another seed.")
-    return scores
+    return scores.astype(float)

@@ -109,13 +109,13 @@ def expected_seconds(setup: Setup, *, pages: int, words: int) -> float:
         return seconds + 0.003 * thousands * fits
     if setup.long_pages == "summary":
         seconds += _GENERATING * thousands / 4
-    if setup.long_pages != "whole":
+    if setup.long_pages != "whole" and setup.recipe != "rubric":
         thousands = min(thousands, pages * _WORDS_IN_A_WINDOW / 1000)
     if recipe.heavy:
         # Three epochs on two thirds of the pages, each costing about four forward passes.
         tries = 2 if "entropy_weights" in recipe.settings else 1
         return seconds + 10 + 8 * _ENCODING * thousands * fits * tries
-    per_page = {"ica": 0.3, "umap": 0.2}.get(setup.recipe, 0.01)
+    per_page = {"rubric": 0.02, "ica": 0.3, "umap": 0.2}.get(setup.recipe, 0.01)
     return seconds + 10 + _ENCODING * thousands + per_page * pages * fits
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from training.reports import Promise
+from language.messages import message
+from training.reports import Promise, Reason
 
 _SHARES = np.linspace(0.1, 1, 10)
 # The chance that a promise is wrong, divided among the shares tried.
@@ -22,3 +23,21 @@ def promise(confidence: np.ndarray, right: np.ndarray, error_rate: float) -> Pro
         if bound <= error_rate:
             return Promise(error_rate, float(least), len(answered) / len(right), float(bound))
     return Promise(error_rate)
+
+
+def doubts(promised: Promise, confidence: float) -> list[Reason]:
+    percent = round(100 * promised.error_rate)
+    if promised.confidence is None:
+        why = message(
+            "The labelled pages do not yet show that this model can keep to %(errors)s errors "
+            "in 100.",
+            errors=percent,
+        )
+    elif confidence < promised.confidence:
+        why = message(
+            "The model is not sure enough of this page to keep to %(errors)s errors in 100.",
+            errors=percent,
+        )
+    else:
+        return []
+    return [Reason("unsure", why)]

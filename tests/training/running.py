@@ -7,7 +7,11 @@ from training.evaluation import train
 def job(examples, **options):
     """Options are those of TrainJob and of Setup, mixed."""
     outer = {name: options.pop(name) for name in TrainJob.__struct_fields__ if name in options}
-    return TrainJob(examples=examples, setup=Setup(**{"split": "page"} | options), **outer)
+    return TrainJob(
+        examples=examples,
+        setup=Setup(**{"recipe": "tfidf-svm", "split": "page"} | options),
+        **outer,
+    )
 
 
 def run(examples, **options):

@@ -54,7 +54,7 @@ def test_one_child_trains_and_then_assesses_with_a_warm_model(tmp_path):
 @pytest.mark.parametrize(
     ("setup", "cause"),
     [
-        (Setup(recipe="best"), "“best” is not one of: tfidf-svm, pca"),
+        (Setup(recipe="best"), "“best” is not one of: rubric, tfidf-svm, pca"),
         (Setup(folds=1), "from 2 to 20 folds"),
         (Setup(seed=-1), "The seed"),
         (Setup(augmentation="paraphrase"), "paraphrasing model"),

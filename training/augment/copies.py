@@ -104,7 +104,9 @@ class Copier:
     def _make(self, pages: list[Example], number: int, augmenter: Augmenter) -> None:
         texts = augmenter.make([(page.text, number) for page in pages])
         for page, text in zip(pages, texts, strict=True):
-            self._made[page.id, number] = None if text is None else replace(page, text=text)
+            # Highlights point into the original's text.
+            made = None if text is None else replace(page, text=text, highlights=[])
+            self._made[page.id, number] = made
             if text and not number and len(self._samples) < _SAMPLES:
                 sample = Copy(page.id, page.text[:_SAMPLE_LENGTH], text[:_SAMPLE_LENGTH])
                 self._samples.append(sample)

@@ -3,7 +3,7 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,10 +11,25 @@ import numpy as np
 
 from training.catalogue import RECIPES
 from training.jobs import Example, Page
+from training.reports import Estimate, ItemVerdict, Reason
 from training.splits import Cut
 from training.workspace import Workspace
 
 Settings = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a learner can say of a page besides its label."""
+
+    items: list[ItemVerdict] = field(default_factory=list)
+    score: Estimate | None = None
+    doubts: list[Reason] = field(default_factory=list)
+
+
+def bare(pages: Sequence[Page]) -> list[Page]:
+    """So that no learner can read the label of a page that it is asked about."""
+    return [Page(id=p.id, text=p.text, title=p.title, signals=p.signals) for p in pages]
 
 
 @dataclass
@@ -53,6 +68,14 @@ class Learner(ABC):
     @abstractmethod
     def decision_function(self, pages: Sequence[Page]) -> np.ndarray:
         """A logit for each page and class."""
+
+    def combine(self, learners: list[Self], cuts: list[Cut]) -> tuple[list[Self], np.ndarray]:
+        """From a learner for each cut, those to keep, and the logits of all the held-out pages."""
+        pairs = zip(learners, cuts, strict=True)
+        return learners, np.vstack([one.decision_function(bare(c.held_out)) for one, c in pairs])
+
+    def findings(self, pages: Sequence[Page], *, with_evidence: bool) -> list[Findings]:
+        return [Findings() for _ in pages]
 
     def classes_of(self, examples: Sequence[Example]) -> np.ndarray:
         return np.array([self.workspace.target.classes.index(e.label) for e in examples])

@@ -1,7 +1,7 @@
 """A page as the sentences that the recipe reads and can cite."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from language.sentences import sentence_spans
 from training.preparation import prepare
@@ -13,8 +13,7 @@ _WORD = re.compile(r"\S+")
 _LETTER_OR_DIGIT = re.compile(r"\w")
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(NamedTuple):
     """`text` is prepared. The offsets count code points in the original."""
 
     text: str
