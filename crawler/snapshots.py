@@ -9,8 +9,9 @@ from crawler.embedding import Embedder, filled
 from crawler.markup import Document
 from crawler.outcomes import Failure
 from crawler.page.exclusions import by_address
-from crawler.page.reading import Reading, language_of
+from crawler.page.reading import Reading
 from crawler.workers import Workers, cores
+from language.identify import language_of
 from language.messages import message
 from language.near_duplicates import signature
 

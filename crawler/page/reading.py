@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import py3langid
-
 from crawler.addresses import site_of
 from crawler.contract import Exclusion, Outcome, PolicyLink, Snapshot
 from crawler.markup import Document, decode, tidy
@@ -19,6 +17,7 @@ from crawler.page.signals import find_signals
 from crawler.page.text import joined, main_lines
 from crawler.page.title import find_headline
 from crawler.page.view import View, make_view
+from language.identify import language_of
 from language.messages import message
 from language.near_duplicates import signature
 from language.normalise import fold
@@ -28,7 +27,6 @@ MAX_LINKS = 1000
 
 _SIGNATURES = {b"%PDF": "application/pdf", b"PK\x03\x04": "application/zip", b"ID3": "audio/mpeg"}
 _SIGNATURES |= {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
-_DIALECTS = {"ary": "ar", "arz": "ar", "zxx": ""}
 _ROBOT_CHECK = pattern(
     r"^(?:just a moment|attention required|access denied|are you a (?:robot|human)|لحظة\.\.\."
     r"|checking your browser|request rejected|one moment, please|bot verification)"
@@ -108,15 +106,6 @@ def read_page(document: Document, wanted: Wanted) -> Reading:
     )
     view = make_view(page) if wanted.view else None
     return onward._replace(snapshot=snapshot, exclusion=exclusion, view=view)
-
-
-def language_of(text: str) -> str:
-    # From the first half: Arabic pages end in English sources.
-    sample = text[:200] + text[max(len(text) // 3, 200) :][:300]
-    if sum(map(str.isalpha, sample)) < 10:
-        return ""
-    language = py3langid.classify(sample)[0]
-    return _DIALECTS.get(language, language)
 
 
 def _outline(document: Document) -> Outline:
