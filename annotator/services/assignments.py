@@ -48,6 +48,8 @@ def untakeable(round_: Round) -> int:
     left = to_do().filter(round=round_, reviewer=None)
     for reviewer in round_.reviewers.all():
         left = left.exclude(pk__in=pool_for(reviewer).filter(round=round_))
+        if not left.exists():
+            return 0
     return left.count()
 
 

@@ -112,7 +112,7 @@ def test_pairs_and_the_stricter_reviewer_are_told_apart(client):
     team.review(sara, uncertainty="2")
 
     people = dict(team.get(client, "agreement-reviewers").context["people"])
-    pairs = team.get(client, "agreement-pairs").context["pairs"]
+    pairs = team.get(client, "agreement-pairs").context["page"]
     one = team.get(client, "agreement", pair="-".join(sorted([str(huda.pk), str(sara.pk)])))
 
     assert [people[name].total.value for name in ("Huda", "Omar", "Sara")] == [0, 0, -2]

@@ -88,9 +88,9 @@ def pairs_and_rounds(request: Request, study_id: int) -> HttpResponse:
         for pair, part in scope.pairs.items()
         if request.GET.get("pair", "") in ("", pair)
     ]
-    return render(
-        request, "agreement/pairs.html", scope.context(pairs=pairs, rounds=_rounds(scope))
-    )
+    # Each row costs a full set of statistics, and twenty reviewers make 190 pairs.
+    context = scope.context(page=paginate(request, pairs, size=15), rounds=_rounds(scope))
+    return render(request, "agreement/pairs.html", context)
 
 
 def reviewers(request: Request, study_id: int) -> HttpResponse:
