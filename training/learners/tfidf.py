@@ -49,7 +49,9 @@ class TfidfSvm(Learner):
 
     def search(self, cut: Cut, grid: list[Settings], tick: Callable[[float], None]) -> list[Self]:
         rows = self._count(cut.train)
-        terms, idf = _vocabulary(rows)
+        # Originals alone: a copy would make every word of its page look common.
+        originals = {page.id: page for page in reversed(cut.train)}
+        terms, idf = _vocabulary(self._count(list(originals.values())))
         x, y = _weigh(rows, terms, idf), self.classes_of(cut.train)
         learners = []
         for settings in grid:
