@@ -4,7 +4,7 @@ import argparse
 import importlib
 import json
 
-BENCHMARKS = ["collect", "training"]
+BENCHMARKS = ["assess", "collect", "training"]
 
 
 def main() -> None:

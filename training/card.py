@@ -2,7 +2,7 @@
 
 from training.catalogue import RECIPES
 from training.metrics import METRICS
-from training.reports import Estimate, Report
+from training.reports import Estimate, Promise, Report
 
 _CARD = """\
 # Miyar model: {setup.recipe}
@@ -26,7 +26,19 @@ Folds: {setup.folds}, repeats: {setup.repeats}, split by {split}. Intervals are 
 | Metric | This model | Majority baseline |
 |---|---|---|
 {metrics}
-{notes}"""
+{items}{notes}
+## Use
+
+With Miyar installed, and no server running:
+
+```python
+from training.assessing import assess
+from training.contract import AssessJob, Page
+
+[verdict] = assess(AssessJob(model="this-folder", pages=[Page(id="1", text="...")]))
+print(verdict.label, verdict.probability, verdict.needs_human)
+```
+"""
 
 
 def model_card(report: Report) -> str:
@@ -40,6 +52,7 @@ def model_card(report: Report) -> str:
         "Augmentation": setup.augmentation,
         "Long pages": setup.long_pages if recipe.needs_encoder else "",
         "Seed": setup.seed,
+        "Needs no human": _promised(report.promise),
         "Models": ", ".join(f"{name} at {at}" for name, at in provenance.models.items()),
         "Libraries": ", ".join(f"{name} {at}" for name, at in provenance.libraries.items()),
         "Device": f"{provenance.device}, {provenance.precision}",
@@ -55,8 +68,23 @@ def model_card(report: Report) -> str:
             f"| {in_words(folds.baseline.metrics[name])} |"
             for name, label in METRICS.items()
         ),
+        items=_items(folds.items),
         notes="".join(f"\n{note}\n" for note in report.notes),
     )
+
+
+def _promised(promise: Promise | None) -> str:
+    if not promise:
+        return ""
+    rate = f"an error rate of {promise.error_rate:.0%}"
+    if promise.confidence is None:
+        return f"Never: the training pages do not support {rate}"
+    return f"From a probability of {promise.confidence:.3f}, at {rate} or less"
+
+
+def _items(items: dict[str, dict[str, Estimate]]) -> str:
+    rows = [f"| {key} | {in_words(figures['auc'])} |\n" for key, figures in items.items()]
+    return "\n| Item | AUC |\n|---|---|\n" + "".join(rows) if rows else ""
 
 
 def in_words(estimate: Estimate) -> str:

@@ -77,16 +77,19 @@ class RubricLearner(Learner):
         return [learner]
 
     def panel(self, examples: Sequence[Example]) -> Panel:
-        readings, items = read(self.workspace, examples), [q.item for q in self.questions.all]
+        # A copy has its original's id and follows it. Its words would pass for shared ones.
+        originals = list({one.id: one for one in reversed(examples)}.values())[::-1]
+        readings, items = read(self.workspace, originals), [q.item for q in self.questions.all]
         asked = relevance.queries(self.workspace, items, readings[0].vectors.shape[1])
-        marks = relevance.highlighted(examples, readings, items)
+        marks = relevance.highlighted(originals, readings, items)
         lens = Lens.fit(readings, asked, marks, self.questions.owners)
-        return Panel.fit(lens, lens.see(readings), self.questions.deviations(examples), self.parts)
+        seen = lens.see(read(self.workspace, examples))
+        return Panel.fit(lens, seen, self.questions.deviations(examples), self.parts)
 
     def combine(self, learners: list[Self], cuts: list[Cut]) -> tuple[list[Self], np.ndarray]:
         held_out = [page for cut in cuts for page in cut.held_out]
         opinions = [
-            self._opinions(one.panel_, c.held_out) for one, c in zip(learners, cuts, strict=True)
+            self.opinions(one.panel_, c.held_out) for one, c in zip(learners, cuts, strict=True)
         ]
         y, scores = self.questions.deviations(held_out), np.array([p.score for p in held_out])
         worth = worth_of(y, scores) if self.questions.has_items else np.zeros(y.shape[1])
@@ -113,7 +116,8 @@ class RubricLearner(Learner):
         for row, reading in enumerate(read(self.workspace, pages)):
             cited = None
             if with_evidence and chances:
-                cited = cite(reading, learnt.panel.lens.see([reading]), self._answer)
+                seen = learnt.panel.lens.see([reading])
+                cited = cite(reading, seen, self._answer, self._unremarkable())
             items = []
             for index, by_answer in enumerate(chances):
                 own = {answer: float(chance[row]) for answer, chance in by_answer.items()}
@@ -130,13 +134,13 @@ class RubricLearner(Learner):
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
         self.learnt_ = saving.from_arrays(arrays, Learnt)
 
-    def _opinions(self, panel: Panel, pages: Sequence[Page]) -> np.ndarray:
+    def opinions(self, panel: Panel, pages: Sequence[Page]) -> np.ndarray:
         readings = read(self.workspace, pages)
         batches = (readings[start : start + _AT_ONCE] for start in range(0, len(pages), _AT_ONCE))
         return np.vstack([panel.opinions(panel.lens.see(some), self.parts) for some in batches])
 
     def _columns(self, pages: Sequence[Page]) -> np.ndarray:
-        return self.learnt_.blend(self._opinions(self.learnt_.panel, pages))
+        return self.learnt_.blend(self.opinions(self.learnt_.panel, pages))
 
     def _chances(self, columns: np.ndarray) -> list[dict[str, np.ndarray]]:
         pairs = zip(self.learnt_.answering, self.questions.all, strict=False)
@@ -145,6 +149,17 @@ class RubricLearner(Learner):
     def _answer(self, seen: Seen) -> list[np.ndarray]:
         columns = self.learnt_.blend(self.learnt_.panel.opinions(seen, self.parts))
         return [np.column_stack(list(one.values())) for one in self._chances(columns)]
+
+    def _unremarkable(self) -> list[np.ndarray]:
+        """Each answer's chance on an average page, or 1 if any page that says nothing earns it."""
+        rows = []
+        average = self._chances(np.zeros((1, len(self.questions.owners))))
+        for question, chances in zip(self.questions.all, average, strict=True):
+            points = question.item.points
+            least = min(points.values())
+            row = [p[0] if points.get(key, least) > least else 1 for key, p in chances.items()]
+            rows.append(np.array(row))
+        return rows
 
     def _logits(self, columns: np.ndarray) -> np.ndarray:
         """With a rubric, the label follows from the score, as it does for a reviewer."""

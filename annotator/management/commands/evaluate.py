@@ -43,6 +43,13 @@ class Command(FileCommand):
         add("--folds", default=usual.folds, type=int, metavar="K")
         add("--repeats", default=usual.repeats, type=int, metavar="R")
         add("--seed", default=usual.seed, type=int, metavar="N")
+        add(
+            "--error-rate",
+            default=usual.error_rate,
+            type=float,
+            metavar="SHARE",
+            help="wrong labels allowed among the verdicts that need no human",
+        )
         add("--long-pages", default=usual.long_pages, choices=contract.LONG_PAGES)
         add("--summariser", default="", metavar="MODEL", help="for --long-pages summary")
         add("--paraphraser", default="", metavar="MODEL", help="for --augment paraphrase")
@@ -150,10 +157,30 @@ class Command(FileCommand):
         for name, estimate in folds.calibrated.metrics.items():
             if estimate.reason:
                 self.stdout.write(f"{contract.METRICS[name]} is undefined. {estimate.reason}")
+        self.print_answers(report)
         if setup.augmentation != "none":
             self.stdout.write(f"\nCopies made: {report.augmented.kept}.")
         for why, count in report.augmented.discarded.items():
             self.stdout.write(f"{contract.DISCARDS[why]}: {count} discarded.")
+
+    def print_answers(self, report: Report) -> None:
+        folds, names = report.folds, contract.ITEM_METRICS
+        if folds.items:
+            self.stdout.write("")
+            rows = [[key, *(one[name].value for name in names)] for key, one in folds.items.items()]
+            self.print_table(["Item", *map(str, names.values())], rows)
+        for name, estimate in folds.score.items():
+            self.stdout.write(f"{contract.SCORE_METRICS[name]}: {estimate.value:.3f}")
+        self.stdout.write("")
+        rows = [[f"{step.share:.0%}", step.accuracy] for step in folds.coverage]
+        self.print_table(["Surest pages", "Accuracy"], rows)
+        rate = f"At an error rate of {report.provenance.setup.error_rate:.0%}"
+        self.stdout.write(
+            f"{rate}, {sure.share:.0%} of pages needed no human, and {sure.accuracy:.0%} "
+            "of those were right."
+            if (sure := folds.sure)
+            else f"{rate}, every page needed a human."
+        )
 
 
 def setup_from(options: dict[str, Any]) -> Setup:
@@ -197,12 +224,18 @@ def as_json(report: Report) -> dict[str, Any]:
             "probability": p.probabilities[classes.index(report.target.positive)],
             "predicted": p.predicted,
             "probabilities": dict(zip(classes, p.probabilities, strict=True)),
+            "items": p.items,
+            "score": p.score and p.score.value,
+            "needs_human": not p.sure,
         }
         for p in folds.predictions
     ]
     return {
         "metrics": figures(folds.calibrated.metrics),
         "items": {key: figures(metrics) for key, metrics in folds.items.items()},
+        "score": figures(folds.score),
+        "coverage": folds.coverage,
+        "sure": folds.sure,
         "uncalibrated": figures(folds.uncalibrated.metrics),
         "baseline": figures(folds.baseline.metrics),
         "classes": {label: figures(metrics) for label, metrics in folds.calibrated.classes.items()},

@@ -1,0 +1,48 @@
+"""The labelled sets that the rubric recipe is studied on, as `miyar evaluate` reads them."""
+
+import random
+import tarfile
+import tempfile
+from pathlib import Path
+
+from annotator.management.commands.evaluate import Command
+from annotator.targets import label_target
+from benchmarks.measure import shared_data
+from child.process import Child
+from crawler.contract import EVENTS, MODULE, Fetched, Options, SavedFile, SavedJob
+from training.contract import Example, Target
+
+Labelled = tuple[list[Example], Target]
+
+
+def _table(name: str, rubric: str | None = None, label: str | None = None) -> Labelled:
+    file = str(shared_data() / f"{name}.csv.gz")
+    return Command().read({"file": file, "rubric": rubric, "label_column": label, "positive": ""})
+
+
+def health_releases() -> Labelled:
+    return _table("health-releases", rubric="health-news-10")
+
+
+def arabic_news(pages: int) -> Labelled:
+    examples, target = _table("arabic-news-credibility", label="label")
+    return random.Random(0).sample(examples, min(pages, len(examples))), target
+
+
+def reliable_pages(pages: int) -> Labelled:
+    """The main text of each saved page that has one."""
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(shared_data() / "reliable-pages.tar.gz") as archive:
+            archive.extractall(folder, filter="data")
+        paths = sorted(path for path in Path(folder).rglob("*reliable/*") if path.is_file())
+        paths = random.Random(0).sample(paths, min(pages, len(paths)))
+        files = [SavedFile(key, str(path)) for key, path in enumerate(paths)]
+        with Child(MODULE, EVENTS, log=lambda line: None) as child:
+            events = list(child.run(SavedJob(files, Options(assets=False))))
+    examples = [
+        Example(id=str(event.key), title=page.title, text=page.text, label=label)
+        for event in events
+        if isinstance(event, Fetched) and (page := event.snapshot) and page.text
+        if (label := paths[event.key].parent.name)
+    ]
+    return examples, label_target([example.label for example in examples])
