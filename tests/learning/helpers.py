@@ -47,9 +47,14 @@ def train(study, *pairs, **pages):
     return list(version.runs.order_by("pk"))
 
 
+def choose_rubric(study, encoder):
+    admin = factories.make_user("Installer", is_admin=True)
+    choose(study, "rubric", by=admin, encoder=encoder, folds=3)
+
+
 def train_rubric(study, encoder, **pages):
     """A finished run that answers the items."""
-    choose(study, "rubric", encoder=encoder)
+    choose_rubric(study, encoder)
     (run,) = train(study, "rubric", **pages)
     assert run.trained_at, run.job.cause
     return run

@@ -38,7 +38,7 @@ def test_a_pasted_text_gets_a_verdict_with_the_caveat(study, lead, client):
 
 
 def test_a_report_answers_every_item_and_quotes_the_page(study, lead, encoder):
-    helpers.train_rubric(study, encoder)
+    helpers.train_rubric(study, encoder, high=20, low=16, misleading=3)
     rubric = study.current_rubric().rubric
 
     good = read(lead, assess(lead, study, f"🙂 مقدمة\n{GOOD_TEXT}"))
@@ -163,6 +163,7 @@ def test_assessing_a_page_of_the_study_ends_blindness_to_it(study, admin):
 
     assert [seen.page for seen in Sighting.objects.filter(user=admin)] == [row.page]
     assert "learnt from this very page" in " ".join(verdict.warnings)
+    assert "very short" in " ".join(verdict.warnings)
 
 
 def test_whoever_read_a_verdict_is_not_dealt_that_page_when_it_joins_later(study, lead, reviewers):

@@ -51,7 +51,7 @@ def test_assess_reads_arguments_and_files_and_keeps_going_after_a_bad_one(
 def test_assess_sorts_a_table_by_quality_and_prints_each_items_evidence(
     study, admin, encoder, capsys, tmp_path
 ):
-    helpers.train_rubric(study, encoder)
+    helpers.train_rubric(study, encoder, high=20, low=16, misleading=3)
     table = tmp_path / "pages.csv"
     table.write_text(f"id;text\npoor;{POOR_TEXT}\ngood;{GOOD_TEXT}\n", encoding="utf-8-sig")
 

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotator.models.rounds import Sighting
+from annotator.models.runs import Comparison
 from annotator.services.learning import analysis, results, runs, serving
 from annotator.web.learning.run import TABS
 from language.messages import Refused
@@ -32,7 +33,7 @@ def test_every_tab_and_chart_of_a_run_is_served(study, lead, admin, client, enco
 
     charts = set(re.findall(r'<img src="[^"]+\?name=(\w+)', pages))
     assert charts == {
-        "confusion", "probabilities", "reliability", "confidences", "embedding", "grid",
+        "confusion", "probabilities", "reliability", "confidences", "embedding", "grid", "coverage",
     }  # fmt: skip
     assert all(b"<svg" in figure(client, run, name=name).content for name in charts)
     assert figure(client, run, name="other").status_code == 404
@@ -199,3 +200,16 @@ def test_queries_do_not_grow_with_pages_rounds_or_runs(study, lead, client):
     pairs = ["tfidf-svm", "tfidf-svm+oversample", "tfidf-svm+random"]
 
     assert queries(helpers.train(study, *pairs, high=20, low=20, misleading=7)[0]) == few
+
+
+def test_a_model_of_the_items_serves_unless_another_is_clearly_better(study, encoder):
+    helpers.choose_rubric(study, encoder)
+    trained = {str(run): run for run in helpers.train(study, "rubric", "tfidf-svm")}
+    full, plain = trained["rubric"], trained["tfidf-svm"]
+    study.runs.filter(pk=plain.pk).update(merit=2)
+    assert serving.in_service(study) == full
+
+    worse = {"mcc": Estimate(-0.3, -0.5, -0.1)}
+    Comparison.objects.update(first=full, second=plain, differences=worse)
+
+    assert serving.in_service(study) == plain

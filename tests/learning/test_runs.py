@@ -18,7 +18,8 @@ def test_closing_a_round_queues_the_default_set_ups_quickest_first(study):
     version = helpers.close_round(study)
 
     queued = Job.objects.filter(kind="train").order_by("pk")
-    assert [str(job.run) for job in queued] == ["tfidf-svm", "pca", "pca + back-translation"]
+    names = [str(job.run) for job in queued]
+    assert names == ["tfidf-svm", "pca", "rubric", "pca + back-translation"]
     assert {(job.queue, job.run.version) for job in queued} == {("train", version)}
 
 

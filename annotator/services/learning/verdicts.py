@@ -16,6 +16,7 @@ CAVEAT = message(
     "This is a model's estimate of how well the page meets the rubric. "
     "It does not say whether the page's medical claims are true."
 )
+FEW_WORDS = 50
 WITHHELD = message("This page is in your own review queue. Submit your review to see its verdict.")
 
 
@@ -132,7 +133,9 @@ def _described(
     if not (verdict and is_shown):
         cause = WITHHELD if verdict else row.cause
         return PageVerdict(*known, cause=said(cause) if cause else None)
-    score = verdict.score
+    score, warnings = verdict.score, _warnings(verdict, is_learnt, is_unproven)
+    # A model of the items notices these itself, and asks for a human.
+    warnings += [] if run.answers_items else _about_the_page(row, run)
     return PageVerdict(
         *known,
         label=verdict.label,
@@ -142,7 +145,7 @@ def _described(
         if score and score.value is not None
         else None,
         needs_human=[said(reason.why) for reason in verdict.needs_human],
-        warnings=[said(warning) for warning in _warnings(verdict, is_learnt, is_unproven)],
+        warnings=[said(warning) for warning in warnings],
         items=answers(verdict, run.version.rubric_version.rubric, row.text),
     )
 
@@ -162,4 +165,13 @@ def _warnings(verdict: Verdict, is_learnt: bool, is_unproven: bool) -> list[Mess
             least=f"{verdict.thresholds[verdict.label]:.0%}",
         )
         warnings.append(lowered)
+    return warnings
+
+
+def _about_the_page(row: Assessment, run: Run) -> list[Message]:
+    warnings = []
+    if row.language not in ("", run.study.language):
+        warnings.append(message("The page is not in the language that the model learnt from."))
+    if len(row.text.split(maxsplit=FEW_WORDS)) < FEW_WORDS:
+        warnings.append(message("The text is very short, which gives the model little to go on."))
     return warnings

@@ -27,9 +27,9 @@ from training.contract import (
 
 TABS = {
     "results": _("Results"),
-    "by-item": _("Items and score"),
+    "by-item": _("Items"),
     "calibration": _("Calibration"),
-    "coverage": _("When it asks a human"),
+    "coverage": _("Coverage"),
     "mistakes": _("Mistakes"),
     "second-look": _("Worth a second look"),
     "inside": _("Inside the model"),
