@@ -12,7 +12,10 @@ from tests.training.tiny import planted
 from training.augment import remote
 from training.augment.checks import fault
 from training.augment.random_edits import RandomEdits
-from training.contract import AUGMENTATIONS, Translator
+from training.contract import AUGMENTATIONS, Setup, Target, Translator
+from training.learners.tfidf import TfidfSvm
+from training.splits import Cut
+from training.workspace import Workspace
 
 KEY = "a-secret-key"
 
@@ -163,3 +166,14 @@ def test_random_edits_swap_synonyms_and_keep_numbers_negations_and_diacritics():
 @pytest.mark.parametrize("text", ["", " ", "Word", "One. Two."])
 def test_random_edits_take_the_shortest_texts(text):
     assert RandomEdits(seed=0).make([(text, 0)]) in ([None], ["Two. One."])
+
+
+def test_copies_add_no_word_to_the_vocabulary():
+    learner = TfidfSvm(Workspace(Setup(), Target()))
+    pages = [replace(page, text=f"{page.text} only{page.id}") for page in planted(high=4, low=8)]
+
+    plain, topped_up = (
+        learner.search(Cut(train, []), [{"C": 1}], print)[0] for train in (pages, pages + pages[:4])
+    )
+
+    assert topped_up.terms_.tolist() == plain.terms_.tolist()
