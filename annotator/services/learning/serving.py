@@ -1,7 +1,7 @@
 """The model in service. It is chosen on the folds; the test share has no say."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery
 
 from annotator import access
 from annotator.models.accounts import User
@@ -67,13 +67,16 @@ def _set_pin(study: Study, run: Run | None) -> None:
 
 def _best(runs: QuerySet[Run]) -> Run | None:
     """The best MCC on the latest folds, unless one that answers the items is not clearly worse."""
-    if newest := runs.order_by("-version__number", "-pk").first():
-        # Figures from other folds cannot be compared, and may owe their lead to an easier split.
-        runs = runs.filter(version=newest.version, folds_digest=newest.folds_digest)
-    best = runs.first()
+    # Figures from other folds cannot be compared, and may owe their lead to an easier split.
+    newest = runs.order_by("-version__number", "-pk")
+    alike = runs.filter(
+        version=Subquery(newest.values("version")[:1]),
+        folds_digest=Subquery(newest.values("folds_digest")[:1]),
+    )
+    best = next(iter(alike), None)
     if not best or best.answers_items:
         return best
-    fuller = runs.filter(answers_items=True).first()
+    fuller = next((run for run in alike if run.answers_items), None)
     paired = fuller and results.differences_from(best).get(fuller.pk)
     # An undefined MCC has no interval, and is no ground for preferring either.
     high = paired["mcc"].high if paired else None
