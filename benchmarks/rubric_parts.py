@@ -18,15 +18,15 @@ from training.model import Model, fit
 from training.partition import Partition
 from training.rubric.learner import RubricLearner
 from training.rubric.panel import Panel
-from training.rubric.parts import PARTS
+from training.rubric.parts import FOR_ITEMS
 from training.rubric.sentences import split
 from training.workspace import Workspace
 
 _GUIDED = ("guided words", "focus", "likeness")
 _VARIANTS = {
-    "all": list(PARTS),
-    **{f"without {name}": [part for part in PARTS if part != name] for name in PARTS},
-    "without the three guided parts": [part for part in PARTS if part not in _GUIDED],
+    "all": FOR_ITEMS,
+    **{f"without {name}": [part for part in FOR_ITEMS if part != name] for name in FOR_ITEMS},
+    "without the three guided parts": [part for part in FOR_ITEMS if part not in _GUIDED],
     "words alone": ["words"],
 }
 _PAGES_CITED_A_FOLD = 20
@@ -47,7 +47,7 @@ class _Remembering(RubricLearner):
     def opinions(self, panel: Panel, pages: Sequence[Page]) -> np.ndarray:
         if (key := (id(panel), *(page.text for page in pages))) not in self.said:
             self.said[key] = RubricLearner(self.workspace).opinions(panel, pages)
-        return self.said[key][:, :, [list(PARTS).index(part) for part in self.parts]]
+        return self.said[key][:, :, [FOR_ITEMS.index(part) for part in self.parts]]
 
 
 def study(job: TrainJob) -> None:

@@ -30,10 +30,7 @@ class Blend(Struct, frozen=True):
         overall = worth * scale / _spread(standard.sum(axis=2) @ (worth * scale))
         x, y = _with_overall(standard, overall), y / _spread(y)
         grams, moments = np.einsum("pcv,pcw->cvw", x, x), np.einsum("pcv,pc->cv", x, y)
-        # Columns that count for the score set the pattern for all.
-        say = np.abs(overall) / np.abs(overall).max() if overall.any() else np.sign(scale)
-        even = np.full(x.shape[2], _CORRELATION_ASSUMED / x.shape[2])
-        usual = _shrunk(np.tensordot(say, grams, 1), say @ moments, even, _PAGES_ASSUMED)
+        usual = _usual(grams, moments, overall, len(y))
         weights = [_own(*column, usual, len(y)) for column in zip(grams, moments, strict=True)]
         return cls(centre, spread, overall, np.array(weights) * scale[:, None])
 
@@ -52,6 +49,16 @@ def _spread(values: np.ndarray) -> np.ndarray:
 def _with_overall(standard: np.ndarray, overall: np.ndarray) -> np.ndarray:
     quality = np.outer(standard.sum(axis=2) @ overall, np.sign(overall))
     return np.dstack([standard, quality])
+
+
+def _usual(grams: np.ndarray, moments: np.ndarray, overall: np.ndarray, pages: int) -> np.ndarray:
+    """What suits the columns that count for the score or, with no score, the first part alone."""
+    parts = moments.shape[1]
+    if not overall.any():
+        return np.eye(parts)[0] * max(moments[:, 0].max() / pages, _CORRELATION_ASSUMED)
+    say = np.abs(overall) / np.abs(overall).max()
+    even = np.full(parts, _CORRELATION_ASSUMED / parts)
+    return _shrunk(np.tensordot(say, grams, 1), say @ moments, even, _PAGES_ASSUMED)
 
 
 def _own(gram: np.ndarray, moment: np.ndarray, usual: np.ndarray, pages: int) -> np.ndarray:

@@ -20,7 +20,7 @@ from training.rubric.evidence import cite
 from training.rubric.familiarity import Familiarity
 from training.rubric.lens import Lens, Seen
 from training.rubric.panel import Panel
-from training.rubric.parts import PARTS
+from training.rubric.parts import FOR_A_LABEL, FOR_ITEMS
 from training.rubric.questions import Questions
 from training.rubric.reading import read
 from training.splits import Cut
@@ -48,8 +48,6 @@ class RubricLearner(Learner):
     parts are then fitted once more, on the whole training part.
     """
 
-    parts: Sequence[str] = tuple(PARTS)
-
     panel_: Panel = field(init=False)
     learnt_: Learnt = field(init=False)
 
@@ -58,6 +56,10 @@ class RubricLearner(Learner):
     @cached_property
     def questions(self) -> Questions:
         return Questions(self.workspace.target)
+
+    @cached_property
+    def parts(self) -> list[str]:
+        return FOR_ITEMS if self.questions.has_items else FOR_A_LABEL
 
     def prepare(self, pages: Sequence[Page]) -> None:
         if self.workspace.setup.long_pages != "whole":

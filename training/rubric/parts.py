@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
+from sklearn.preprocessing import normalize
 
 from training.rubric.lens import Seen
 from training.rubric.ridge import Matrix, ridge, variances
@@ -41,9 +42,24 @@ def _association(x: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
     return x.T @ y / (np.sqrt(len(y) * spread) * y.std(axis=0))
 
 
+def _rarity(seen: Seen) -> np.ndarray:
+    return 1 + np.log(len(seen.pages) / _holders(seen.page_words))
+
+
+def _tfidf(seen: Seen, rarity: np.ndarray) -> sparse.csr_matrix:
+    counts = seen.totals @ seen.words
+    counts.data = (1 + np.log(counts.data)) * rarity[counts.indices, 0]
+    return normalize(counts) if counts.nnz else counts
+
+
+def _fit_counts(seen: Seen, y: np.ndarray) -> np.ndarray:
+    """The first column is each word's rarity, which applying needs too."""
+    rarity = _rarity(seen)
+    return np.hstack([rarity, ridge(_tfidf(seen, rarity), y, 0.5)])
+
+
 def _fit_words(seen: Seen, y: np.ndarray) -> np.ndarray:
-    rarity = 1 + np.log(len(y) / _holders(seen.page_words))
-    return ridge(_per_length(seen.page_words), y, 0.5, _evenness(seen) ** 2 * rarity)
+    return ridge(_per_length(seen.page_words), y, 0.5, _evenness(seen) ** 2 * _rarity(seen))
 
 
 def _fit_guided_words(seen: Seen, y: np.ndarray) -> np.ndarray:
@@ -89,6 +105,7 @@ def _linear(features: Callable[[Seen], Matrix], penalty: float) -> Part:
 
 
 PARTS = {
+    "counts": Part(_fit_counts, lambda seen, w: _tfidf(seen, w[:, :1]) @ w[:, 1:]),
     "words": Part(_fit_words, lambda seen, w: _per_length(seen.page_words) @ w),
     "guided words": Part(_fit_guided_words, lambda seen, w: seen.page_words @ w),
     "letters": Part(_fit_letters, lambda seen, w: _per_length(seen.page_letters) @ w),
@@ -101,3 +118,7 @@ PARTS = {
     ),
     "signals": _linear(lambda seen: seen.signals, 0.5),
 }
+
+# An item asks whether a thing is said at all. A plain label has no guidance to go by.
+FOR_ITEMS = [name for name in PARTS if name != "counts"]
+FOR_A_LABEL = ["counts", "words", "letters", "meaning", "focus", "signals"]
