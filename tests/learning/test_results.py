@@ -213,3 +213,16 @@ def test_a_model_of_the_items_serves_unless_another_is_clearly_better(study, enc
     Comparison.objects.update(first=full, second=plain, differences=worse)
 
     assert serving.in_service(study) == plain
+
+
+def test_a_test_share_locked_by_site_is_resampled_by_site_whatever_the_folds(study, lead, client):
+    helpers.choose(study, split="page")
+    (run,) = helpers.train(study, high=16, low=20, sites=12)
+    results.look_at_test(by=lead, run=run)
+    client.force_login(lead)
+
+    groups = {prediction.group for prediction in results.on_test_share(lead, run).predictions}
+
+    sites = {row.page.site for row in run.version.pages.filter(side="test")}
+    assert len(groups) == len(sites) < run.version.test_size
+    assert "each site as one unit" in tab(client, run, "test").text

@@ -39,6 +39,7 @@ def _job(run: Run, output: str) -> TrainJob:
         examples=examples.load(version),
         target=examples.target(version),
         setup=_for_this_machine(run),
+        test_unit="site" if version.unit == version.Unit.SITE else "page",
         dataset=f"version {version.number} ({version.content_hash})",
         corpus=list(corpus) if plans.pretrains_first(run.study, run.setup) else [],
         cache=str(store.cache()),
