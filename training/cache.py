@@ -33,6 +33,7 @@ class Cache:
         """Each text's result. `scope` names all else that it depends on, such as the model.
 
         Results are stored as they come, so a job that is cancelled or fails keeps its work.
+        An empty one is not stored, and is computed again next time.
         """
         keys = {text: digest(scope, text) for text in texts}
         found = {}
@@ -43,7 +44,10 @@ class Cache:
         if missing := [text for text in keys if text not in found]:
             for text, value in compute(missing):
                 found[text] = value
-                self._database.execute("REPLACE INTO results VALUES (?, ?)", [keys[text], value])
+                if value:
+                    self._database.execute(
+                        "REPLACE INTO results VALUES (?, ?)", [keys[text], value]
+                    )
         return [found[text] for text in texts]
 
     def close(self) -> None:

@@ -48,7 +48,7 @@ def train(job: TrainJob, emit: Emit | None = None) -> Report:
     workspace = Workspace(job.setup, job.target, cache=job.cache, emit=emit)
     with contextlib.closing(workspace.cache), tempfile.TemporaryDirectory() as scratch:
         workspace.progress(message("Cutting the folds"))
-        partition = Partition(job.examples, workspace)
+        partition = Partition(job.examples, workspace, job.test_unit)
         pretraining = None
         if RECIPES[job.setup.recipe].needs_corpus:
             from training.neural.pretraining import pretrain_for

@@ -132,6 +132,8 @@ class TrainJob(Job, frozen=True, kw_only=True):
     examples: list[Example]
     target: Target = field(default_factory=Target)
     setup: Setup = field(default_factory=Setup)
+    # What the test share was locked by, and so what its intervals are drawn over.
+    test_unit: Split = "page"
     dataset: str = ""
     corpus: list[str] = field(default_factory=list)
     cache: str = ""

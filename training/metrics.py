@@ -96,7 +96,12 @@ def _bootstrap(predictions: Sequence[Prediction], target: Target, draws: int) ->
         _merge([_figures(weights[:, of], *part, target) for part, of in arrays], _mean_of_defined)
         for weights in _weights(len(groups), draws)
     ]
-    return _merge(blocks, np.concatenate)
+    figures = _merge(blocks, np.concatenate)
+    if all(len({p.predicted for p in part}) == 1 for part in repeats):
+        figures["mcc"][:] = np.nan
+    if all(p.predicted != target.positive for p in predictions):
+        figures["precision"][:] = np.nan
+    return figures
 
 
 def _weights(groups: int, draws: int) -> Iterator[np.ndarray]:
@@ -148,14 +153,16 @@ def _figures(
     confidence = (probabilities * said).sum(axis=1)
     bits = -(probabilities * np.log2(np.clip(probabilities, 1e-300, 1))).sum(axis=1)
     positive = target.classes.index(target.positive)
+    has_classes = (in_class > 0).sum(axis=1) > 1
     figures: Figures = {
         "accuracy": mean(right, everyone),
         "balanced_accuracy": recall.mean(axis=1),
-        "precision": _ratio(hits, called)[:, positive],
+        # A draw or repeat that never names a class earns 0. Leaving it out would flatter the model.
+        "precision": np.nan_to_num(_ratio(hits, called)[:, positive]),
         "recall": recall[:, positive],
         "f1": f1[:, positive],
         "macro_f1": f1.mean(axis=1),
-        "mcc": mcc(in_class, called, hits),
+        "mcc": np.where(has_classes, np.nan_to_num(mcc(in_class, called, hits)), np.nan),
         "auc": np.mean([_auc(weights, *column) for column in columns], axis=0),
         "ece": errors.mean(axis=1),
         "entropy": mean(bits, everyone),

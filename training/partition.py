@@ -16,6 +16,11 @@ from training.planning import what_is_needed
 from training.splits import Cut, Groups, choose_unit, cut, join
 from training.workspace import Workspace
 
+_TUNED_BY_PAGE = message(
+    "In at least one fold, tuning and calibration were split by page, because a class had too few "
+    "sites. Testing was still by site."
+)
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -28,7 +33,9 @@ class Fold:
 
 
 class Partition:
-    def __init__(self, examples: Sequence[Example], workspace: Workspace) -> None:
+    def __init__(
+        self, examples: Sequence[Example], workspace: Workspace, test_unit: Split = "page"
+    ) -> None:
         self._workspace = workspace
         setup = workspace.setup
         if repeated := [id_ for id_, n in Counter(e.id for e in examples).items() if n > 1]:
@@ -46,6 +53,10 @@ class Partition:
             workspace.note(
                 message("Split by page, because the sites are too few or too uneven for the folds.")
             )
+        if self.test:
+            sites = [page.site if test_unit == "site" else "" for page in self.test]
+            twins = [self._duplicates[page.id] for page in self.test]
+            self.groups = self.groups | join(self.test, twins, sites)
         self._outer = [
             cut(self.develop, self.groups, setup.folds, (setup.seed, repeat))
             for repeat in range(setup.repeats)
@@ -87,6 +98,8 @@ class Partition:
             usable.sort(key=lambda inner: -len(_classes(inner.held_out)))
             usable = usable[: learner.inner_cuts]
             if _classes([page for inner in usable for page in inner.held_out]) == classes:
+                if self.split == "site" and groups is not self.groups:
+                    self._workspace.note(_TUNED_BY_PAGE)
                 return usable
         raise Refused(
             "A class has too few different pages to fill the folds. "

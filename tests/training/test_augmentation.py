@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from language.messages import Refused
 from tests.training.libre import libretranslate, reword
-from tests.training.running import balanced_accuracy, notes, run
+from tests.training.running import balanced_accuracy, run
 from tests.training.tiny import planted
 from training.augment import remote
 from training.augment.checks import fault
@@ -89,12 +89,21 @@ def test_a_sentence_whose_number_changes_stays_as_it_was_and_is_counted():
     assert {(r["source"], r["target"]) for r in server.requests} == {("ar", "en"), ("en", "ar")}
 
 
-def test_a_translator_that_changes_nothing_is_reported():
-    with libretranslate(lambda text, *languages: text) as server:
-        report = through(server)
+@pytest.mark.parametrize("spoil", [str, lambda text: None, lambda text: text * 9])
+def test_useless_replies_fail_the_run_and_are_not_cached(spoil, tmp_path):
+    with libretranslate(lambda text, *languages: spoil(text)) as server:
+        with pytest.raises(Refused, match="No usable copy could be made of any “high” page"):
+            through(server, cache=str(tmp_path))
+        server.translate = reword
 
-    assert report.augmented.kept == 0
-    assert "Too many copies were discarded" in notes(report)
+        assert through(server, cache=str(tmp_path)).augmented.kept > 0
+
+
+def test_an_empty_reply_is_asked_for_again():
+    replies = [None]
+
+    with libretranslate(lambda *asked: replies.pop() if replies else reword(*asked)) as server:
+        assert through(server).augmented.discarded == {}
 
 
 def test_translations_are_cached_and_the_key_is_kept_nowhere(tmp_path):

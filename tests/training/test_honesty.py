@@ -182,3 +182,26 @@ def test_the_fewest_pages_allowed_do_train(encoder, recipe, folds):
     report = run(planted(high=4, low=4), recipe=recipe, encoder=encoder, folds=folds)
 
     assert len(report.folds.predictions) == 8
+
+
+@pytest.mark.parametrize(("unit", "groups"), [("site", 3), ("page", 30)])
+def test_the_test_share_is_drawn_over_the_unit_that_locked_it(unit, groups):
+    pages = planted(sites=6, high=30, low=30)
+    pages = [replace(page, side="test" if page.site < "site3" else "develop") for page in pages]
+
+    report = run(pages, split="site", test_unit=unit)
+
+    assert report.provenance.split == "page"
+    assert len({p.group for p in report.test.predictions}) == groups
+
+
+def test_tuning_that_cannot_keep_sites_apart_says_so(encoder):
+    pages = planted(high=16, low=16)
+    pages = [replace(page, site=f"site{index // 4}") for index, page in enumerate(pages)]
+    options = {"split": "site", "folds": 2}
+
+    crowded = run(pages, recipe="base", encoder=encoder, **options)
+
+    assert crowded.provenance.split == "site"
+    assert "tuning and calibration were split by page" in notes(crowded)
+    assert notes(run(pages, **options)) == ""

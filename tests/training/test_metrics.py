@@ -144,3 +144,19 @@ def test_a_weak_model_still_names_the_smaller_class():
     probabilities = calibration.probabilities(logits)
     assert probabilities.argmax(axis=1).mean() < 0.02
     assert 0.15 < np.mean([calibration.verdict(row) for row in probabilities]) < 0.5
+
+
+def test_draws_and_repeats_that_never_name_a_class_count_as_zero():
+    truth = [1] * 27 + [0] * 73
+    lucky, silent = (
+        predictions(truth, [np.eye(2)[int(n < k)] for n in range(100)]) for k in (1, 0)
+    )
+    both = lucky + [replace(p, repeat=1) for p in silent]
+
+    alone, averaged = score(lucky, Target()).metrics, score(both, Target()).metrics
+
+    for name in ("mcc", "precision"):
+        assert alone[name].low == 0
+        assert averaged[name].value == pytest.approx(alone[name].value / 2)
+        assert difference(lucky, both, Target())[name].low == 0
+        assert score(silent, Target()).metrics[name].value is None

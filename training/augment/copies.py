@@ -7,7 +7,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from language.messages import message
+from language.messages import Refused, message
 from training.augment.rewriting import BackTranslation, Paraphrase
 from training.cache import digest
 from training.jobs import Example
@@ -93,6 +93,13 @@ class Copier:
                 copies += filter(None, (self._made[page.id, number] for page in batch))
             pages = [page for page in pages if self._made.get((page.id, number))]
             number += 1
+        if count and not copies:
+            raise Refused(
+                "No usable copy could be made of any “%(label)s” page: all came back unchanged, "
+                "garbled, or with a number or negation altered. Check that the translator or "
+                "model knows the pages' language.",
+                label=label,
+            )
         if len(copies) < count:
             self._workspace.note(
                 message(

@@ -27,16 +27,24 @@ class _BadReply(Exception):
 
 
 def translate(pieces: list[str], source: str, target: str, workspace: Workspace) -> list[str]:
-    """A translation of each piece. One that is plainly garbled comes back empty."""
+    """A translation of each piece. One that stays garbled or untranslated comes back empty."""
     translator = workspace.setup.translator
 
     def compute(texts: list[str]) -> Iterator[tuple[str, bytes]]:
         for text in workspace.progress(message("Translating"), len(texts)).over(texts):
-            yield text, _with_retries(translator, text, source, target).encode()
+            yield text, _checked(translator, text, source, target).encode()
 
     scope = ["translation", translator.kind, translator.url.rstrip("/"), source, target]
-    replies = [reply.decode() for reply in workspace.cache.fetch(scope, pieces, compute)]
-    return ["" if is_garbled(*pair) else pair[1] for pair in zip(pieces, replies, strict=True)]
+    return [reply.decode() for reply in workspace.cache.fetch(scope, pieces, compute)]
+
+
+def _checked(translator: Translator, text: str, source: str, target: str) -> str:
+    # Asked only twice, and no failure: a name rightly translates as itself.
+    for _ in range(2):
+        translation = _with_retries(translator, text, source, target)
+        if not is_garbled(text, translation) and translation.strip() != text:
+            return translation
+    return ""
 
 
 def _with_retries(translator: Translator, text: str, source: str, target: str) -> str:
