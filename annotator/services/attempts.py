@@ -23,6 +23,9 @@ HEARTBEAT_SECONDS = 1
 LOG_LINES = 500
 
 logger = logging.getLogger(__name__)
+# Held while a job is claimed, and for good once the worker is stopping.
+_claiming = threading.Lock()
+_running: set[Job] = set()
 
 
 class Superseded(Exception):
@@ -128,11 +131,22 @@ Handler = Callable[..., None]
 def run(job_id: int, handlers: Mapping[str, Handler]) -> None:
     """Run the job unless another worker has claimed it: a message may well arrive twice."""
     now = timezone.now()
-    with transaction.atomic():
+    with _claiming, transaction.atomic():
         claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
             state=Job.State.RUNNING, attempt=F("attempt") + 1, started_at=now, heartbeat_at=now
         )
         if not claimed:
             return
         job = Job.objects.select_related("study").get(pk=job_id)
-    Attempt(job).carry_out(handlers[job.kind])
+        _running.add(job)
+    try:
+        Attempt(job).carry_out(handlers[job.kind])
+    finally:
+        _running.discard(job)
+
+
+def hand_back_running() -> None:
+    """For a worker that is about to exit. It claims nothing after this."""
+    _claiming.acquire()
+    for job in list(_running):
+        jobs.hand_back(job)

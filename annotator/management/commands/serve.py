@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 import socket
@@ -17,6 +18,7 @@ from annotator.services import accounts
 from language.messages import Refused
 
 QUEUES = [Queue.CRAWL, Queue.TRAIN, Queue.ASSESS]
+STOP_SECONDS = 10
 PYTHON = [sys.executable, "-P", "-m"]
 
 
@@ -53,7 +55,9 @@ class Command(base.Command):
             for process in processes:
                 process.terminate()
             for process in processes:
-                process.wait()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(STOP_SECONDS)
+                process.kill()
 
     def _supervise(self, processes: list[subprocess.Popen]) -> None:
         while processes[0].poll() is None:

@@ -3,7 +3,6 @@ import os
 import signal
 import socket
 import threading
-import time
 from datetime import timedelta
 from typing import Any
 
@@ -12,7 +11,7 @@ from django.db import connection
 
 from annotator.management import base
 from annotator.models.jobs import Queue
-from annotator.services import jobs
+from annotator.services import attempts, jobs
 
 SWEEP_SECONDS = 15
 
@@ -43,9 +42,10 @@ class Command(base.Command):
         @worker_ready.connect(weak=False)
         def begin(**details: Any) -> None:
             # Celery would wait for the running job, perhaps for hours. Hand it back instead.
+            stopping = threading.Event()
             for stop in (signal.SIGTERM, signal.SIGINT):
-                signal.signal(stop, _exit)
-            threading.Thread(target=_keep_watch, args=(name, queues), daemon=True).start()
+                signal.signal(stop, lambda *_: stopping.set())
+            threading.Thread(target=_keep_watch, args=(name, queues, stopping), daemon=True).start()
 
         worker = app.Worker(
             hostname=name,
@@ -56,22 +56,13 @@ class Command(base.Command):
             without_mingle=True,
             without_heartbeat=True,
         )
-        try:
-            worker.start()
-        finally:
-            jobs.sign_off(name=name)
+        worker.start()
 
 
-def _exit(number: int, frame: object) -> None:
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, signal.SIG_IGN)
-    raise SystemExit(0)
-
-
-def _keep_watch(name: str, queues: list[str]) -> None:
+def _keep_watch(name: str, queues: list[str], stopping: threading.Event) -> None:
     # A message that a dead worker had fetched is gone, so a new worker asks for all waiting jobs.
     resend_after = timedelta(0)
-    while True:
+    while not stopping.is_set():
         try:
             jobs.report_for_work(name=name, queues=queues)
             jobs.sweep(resend_after=resend_after)
@@ -79,4 +70,10 @@ def _keep_watch(name: str, queues: list[str]) -> None:
         except Exception:
             logging.getLogger(__name__).exception("The sweep for stale jobs failed")
         connection.close()
-        time.sleep(SWEEP_SECONDS)
+        stopping.wait(SWEEP_SECONDS)
+    try:
+        jobs.sign_off(name=name)
+        attempts.hand_back_running()
+    finally:
+        # An exception raised into the main thread can be swallowed by whatever it interrupts.
+        os._exit(0)
