@@ -17,7 +17,7 @@ from annotator.models.searches import ENGINES, Hit, Search
 from annotator.models.studies import Member, Study
 from annotator.sample import pages as sample
 from annotator.services import assignments, consensus, reviews, rounds, studies
-from annotator.services.collection import texts
+from annotator.services.collection import ranks, texts
 from annotator.services.learning import plans
 
 NAME = "دراسة تجريبية · Sample study"
@@ -96,6 +96,8 @@ def _collect(
             search = Search.objects.create(
                 study=study, term=term, engine=engine, language=study.language, depth=len(results)
             )
+            search.files.create(name="Invented", status="ok", first_rank=1, last_rank=len(results))
+            ranks.note_end(search)
             Hit.objects.bulk_create(
                 Hit(search=search, page=page, rank=rank, url=page.url, title=page.title)
                 for rank, page in enumerate(results, start=1)

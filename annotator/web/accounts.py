@@ -12,6 +12,7 @@ from django.contrib.auth.forms import (
     PasswordChangeForm,
     SetPasswordForm,
 )
+from django.contrib.auth.password_validation import MinimumLengthValidator
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -27,6 +28,12 @@ from annotator.web.forms import refusals
 from annotator.web.http import Request, paginate, posted
 
 PASSWORD_HELP = gettext_lazy("At least 10 characters, and not a common password.")
+
+
+class LongEnough(MinimumLengthValidator):
+    def get_error_message(self) -> str:
+        # Django's own sentence has no Arabic.
+        return _("This password is too short.")
 
 
 class SignInForm(AuthenticationForm):

@@ -103,6 +103,8 @@ def progress(request: Request, round_id: int) -> HttpResponse:
     round_ = access.reviewed_round(request.user, round_id)
     begun = ~Q(state=Assignment.State.OPEN) | Q(is_skipped=True) | Q(version__gt=0)
     own = access.own_assignments(request.user).filter(begun, round=round_)
+    missing = Assignment.objects.filter(round_page=OuterRef("round_page"), review=None)
+    own = own.annotate(awaits_others=Exists(missing))
     listed = own.select_related("round_page__page", "review").order_by("-review", "-pk")
     context = {
         "study": round_.study,

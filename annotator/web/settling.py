@@ -28,7 +28,7 @@ TABS = [State.DIFFERS, State.FLAGGED, State.IN_REVIEW, State.HELD, State.SETTLED
 
 
 class CommentForm(forms.Form):
-    text = LongTextField(max_length=LONGEST_NOTE, rows=2)
+    text = LongTextField(max_length=LONGEST_NOTE, required=False)
 
 
 def index(request: Request, round_id: int) -> HttpResponse:
@@ -68,8 +68,12 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
     so_far = (
         page.consensus.answers if page.consensus else consensus.found_without_lead(round_, answers)
     )
-    form = AnswersForm(posted(request), rubric, so_far, partial=True)
+    # Choices made before adding a comment come back in the address.
+    chosen = AnswersForm(request.GET, rubric, {}, partial=True)
+    shown = so_far | chosen.answers() if chosen.is_valid() else so_far
+    form = AnswersForm(posted(request), rubric, shown, partial=True)
     if form.is_valid():
+        _add_comment(request, page)
         with refusals(form):
             consensus.settle(by=request.user, page=page, choices=form.answers())
             return _next_to_settle(request, page)
@@ -149,12 +153,17 @@ def reset(request: Request, round_page_id: int) -> HttpResponse:
 @require_POST
 def comment(request: Request, round_page_id: int) -> HttpResponse:
     page = access.discussed_page(request.user, round_page_id)
+    _add_comment(request, page)
+    chosen = {name: request.POST[name] for name in request.POST if name.startswith("item-")}
+    return redirect(reverse("compare", args=[page.pk], query=chosen, fragment="discussion"))
+
+
+def _add_comment(request: Request, page: RoundPage) -> None:
     form = CommentForm(request.POST)
-    if form.is_valid():
-        consensus.comment(by=request.user, page=page, text=form.cleaned_data["text"])
-    else:
+    if not form.is_valid():
         messages.error(request, str(form.errors["text"][0]))
-    return redirect(reverse("compare", args=[page.pk]) + "#discussion")
+    elif text := form.cleaned_data["text"]:
+        consensus.comment(by=request.user, page=page, text=text)
 
 
 @require_POST

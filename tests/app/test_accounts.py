@@ -68,6 +68,16 @@ def test_a_lead_who_opens_their_own_link_does_not_use_it_up(client, study, lead)
     assert accounts.find(token)
 
 
+def test_a_short_password_is_refused_in_arabic(client, db):
+    short = NEWCOMER | {"password1": "قصيرة", "password2": "قصيرة"}
+
+    refused = client.post(
+        link(accounts.first_admin_token()), short, headers={"Accept-Language": "ar"}
+    )
+
+    assert refused.context["form"].errors == {"password2": ["كلمة المرور قصيرة جدًا."]}
+
+
 def test_an_expired_invitation_is_refused(client, study, lead):
     token = accounts.invite(by=lead, study=study, role="reviewer", name="Anyone")
     Invitation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))

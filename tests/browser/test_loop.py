@@ -108,6 +108,8 @@ def test_from_a_new_installation_to_a_verdict(server, new_tab, shared, pages, tm
     expect(first.locator("#text")).to_have_attribute("dir", "rtl")
     click(first, "As it looked")
     expect(first.frame_locator("iframe").locator("body")).to_contain_text(re.compile("[ء-ي]"))
+    first.locator("iframe").click()
+    expect(first.locator(".item.current")).to_be_focused()
     first.keyboard.type("01")
     expect(first.get_by_text("Draft saved")).to_be_visible()
 
@@ -146,7 +148,7 @@ def test_from_a_new_installation_to_a_verdict(server, new_tab, shared, pages, tm
     with libretranslate() as translator:
         go(lead, "Models")
         go(lead, "Training settings")
-        for set_up in ("tfidf-svm+none", "pca+none", "pca+back-translation"):
+        for set_up in ("rubric+none", "tfidf-svm+none", "pca+none", "pca+back-translation"):
             expect(lead.get_by_label(set_up, exact=True)).to_be_checked()
         lead.get_by_label("Encoder", exact=True).fill(str(tiny_encoder(tmp_path / "encoder")))
         lead.get_by_label("Translator", exact=True).select_option("libretranslate")
@@ -170,6 +172,7 @@ def test_from_a_new_installation_to_a_verdict(server, new_tab, shared, pages, tm
     expect(lead.get_by_text("Failed")).to_have_count(0)
 
     for given in (pages[7], "يقاس ضغط الدم في العيادة، ويجب استشارة الطبيب قبل تغيير الدواء. " * 9):
+        go(lead, "Arabic heart pages")
         go(lead, "Assess")
         lead.get_by_label("Address or text").fill(given)
         click(lead, "Assess")

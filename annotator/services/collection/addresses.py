@@ -35,7 +35,7 @@ def text_of(file: IO[bytes]) -> str:
 
 
 def read_list(text: str) -> list[str]:
-    """Cleaned addresses. Numbering, bullets, a heading and # comments are passed over."""
+    """Cleaned addresses. Numbering, bullets, a known heading and # comments are passed over."""
     urls: list[str] = []
     for number, typed in enumerate(text.splitlines(), 1):
         line = _MARKER.sub("", trimmed(typed)).strip(_AROUND)

@@ -52,7 +52,8 @@ export function quote(passage) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  const { view, from, to } = target.dataset;
+  const { view, enlarges, from, to } = target.dataset;
+  if (enlarges !== undefined) target.ariaPressed = target.ariaPressed !== "true";
   if (view) showView(view);
   if (!from) return;
   const passage = { start: +from, end: +to };

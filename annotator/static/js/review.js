@@ -8,13 +8,12 @@ import { showView } from "./reading.js";
 const IDLE_MS = 120_000;
 const NOTE_PAUSE_MS = 500;
 const find = (selector) => document.querySelector(selector);
-const keysAreOn = () => localStorage.getItem("miyar-keys") !== "off";
 let form, draft, isSubmitting;
 
 async function begin() {
   form = find("#review");
   draft = new Draft(form, { onConflict: () => location.reload() });
-  find("#keys-on").checked = keysAreOn();
+  find("#keys-on").checked = items.keysAreOn();
   items.applyConditions();
   showEvidence();
   if (!find(".conflict, .answering .notice")) items.goTo(items.unanswered()[0]);
@@ -48,14 +47,8 @@ function scrollPage(direction) {
   pane.scrollBy({ top: direction * pane.clientHeight * 0.85 });
 }
 
-// By physical key, so that they work whatever the layout.
-const ACTIONS = {
-  ArrowDown: () => items.move(1),
-  ArrowUp: () => items.move(-1),
-  Enter: () => find("#submit")?.click(),
-  NumpadEnter: () => find("#submit")?.click(),
+const KEYS = {
   Space: (event) => scrollPage(event.shiftKey ? -1 : 1),
-  KeyN: () => items.answer("N"),
   KeyE: attach,
   KeyX: () => items.current()?.querySelector("details")?.toggleAttribute("open"),
   KeyV: () => showView(find("[data-view][aria-pressed=false]")?.dataset.view ?? "text"),
@@ -64,27 +57,11 @@ const ACTIONS = {
   KeyF: () => find("[data-opens='#flag']")?.click(),
   Slash: () => find("#keys").showModal(),
 };
+// A key pressed between two pages belongs to neither.
+items.listenToKeys(KEYS, () => isSubmitting);
 
-function actionFor({ code, target, repeat }) {
-  const digit = code.match(/^(?:Digit|Numpad)(\d)$/)?.[1];
-  if (repeat && !/Arrow|Space/.test(code)) return null;
-  if (digit) return () => items.answer(digit);
-  // Controls keep their own keys, and the page's text keeps its arrows.
-  if (/Enter|Space/.test(code) && target.closest("a, button, summary")) return null;
-  if (code === "Space" && target.matches("input")) return null;
-  if (code.startsWith("Arrow") && target.closest(".reading")) return null;
-  return ACTIONS[code];
-}
-
-document.addEventListener("keydown", (event) => {
-  if (event.code === "Escape" && event.target.id === "note") return items.current()?.focus();
-  if (event.ctrlKey || event.metaKey || event.altKey || !keysAreOn()) return;
-  if (event.target.closest("textarea, select, dialog")) return;
-  const action = actionFor(event);
-  if (!action) return;
-  event.preventDefault();
-  // A key pressed between two pages belongs to neither.
-  if (!isSubmitting) action(event);
+document.addEventListener("keydown", ({ code, target }) => {
+  if (code === "Escape" && target.id === "note") items.current()?.focus();
 });
 
 document.addEventListener("submit", (event) => {

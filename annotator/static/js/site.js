@@ -28,3 +28,6 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     location.reload();
   }
 });
+
+// On a phone the study's menu is a strip that scrolls sideways.
+document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
