@@ -191,7 +191,7 @@ def setup_from(options: dict[str, Any]) -> Setup:
         url=options["translator_url"],
         key=os.environ.get(KEY_VARIABLE, ""),
     )
-    named = options | {"augmentation": options["augment"], "translator": translator}
+    named: dict[str, Any] = options | {"augmentation": options["augment"], "translator": translator}
     return Setup(**{name: named[name] for name in Setup.__struct_fields__ if name in named})
 
 
