@@ -21,7 +21,7 @@ class Panel(Struct, frozen=True):
 
     @classmethod
     def fit(cls, lens: Lens, seen: Seen, y: np.ndarray, parts: Sequence[str]) -> Self:
-        learnt = y.any(axis=0)
+        learnt = np.abs(y).max(axis=0) > 0
         seen = replace(seen, owners=seen.owners[learnt])
         weights = {name: PARTS[name].fit(seen, y[:, learnt]) for name in parts}
         centres = {name: PARTS[name].apply(seen, weights[name]).mean(axis=0) for name in parts}

@@ -1,9 +1,11 @@
 """Ridge regression for many columns at once, in time and memory linear in the pages."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 
-Matrix = np.ndarray | sparse.csr_matrix
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 
 _MOST_STEPS = 100
 _TOLERANCE = 0.02
