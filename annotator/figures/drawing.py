@@ -38,7 +38,8 @@ def render(draw: Draw, *, size: tuple[float, float], extension: str) -> bytes:
 
 @cache
 def _style() -> Any:
-    from matplotlib import cycler, font_manager
+    from matplotlib import font_manager
+    from matplotlib.rcsetup import cycler
 
     font_manager.fontManager.addfont(FONT)
     return {

@@ -1,6 +1,7 @@
 """Taking a page from its reviews to its final answers."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from django.db import transaction
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
@@ -62,7 +63,9 @@ def record(page: RoundPage, answers: Answers, how: str, by: User | None = None) 
 
 def record_imported(*, by: User, round_: Round, answers: Sequence[tuple[Page, Answers]]) -> None:
     pages = RoundPage.objects.bulk_create(
-        RoundPage(round=round_, page=page, snapshot_id=page.snapshot_id, state=State.SETTLED)
+        RoundPage(
+            round=round_, page=page, snapshot_id=cast(int, page.snapshot_id), state=State.SETTLED
+        )
         for page, _ in answers
     )
     Consensus.objects.bulk_create(

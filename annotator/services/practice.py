@@ -16,7 +16,7 @@ class Mark:
     has_passed: bool
 
 
-def marks(viewer: User, round_: Round) -> dict[int | None, Mark]:
+def marks(viewer: User, round_: Round) -> dict[int, Mark]:
     """By reviewer: the share of their answers that match the settled ones."""
     rubric, pages = round_.rubric, round_.pages.count()
     submitted = round_.assignments.filter(review__isnull=False)

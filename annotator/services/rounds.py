@@ -240,7 +240,10 @@ def add_round(
 
 
 def _hand_out(
-    round_: Round, snapshots: Mapping[int, int | None], teams: Mapping[int, list[int]], hold: bool
+    round_: Round,
+    snapshots: Mapping[int, int],
+    teams: Mapping[int, Sequence[int | None]],
+    hold: bool,
 ) -> None:
     held = {page for page in snapshots if hold and page not in teams}
     pages = RoundPage.objects.bulk_create(

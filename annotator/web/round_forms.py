@@ -15,7 +15,7 @@ from language.normalise import western_digits, without_direction_marks
 
 
 class RubricField(forms.ModelChoiceField):
-    def label_from_instance(self, version: RubricVersion) -> str:  # type: ignore[override]
+    def label_from_instance(self, version: RubricVersion) -> str:
         names = {"title": words(version.rubric.title), "number": version.number}
         return gettext("%(title)s, version %(number)s") % names
 

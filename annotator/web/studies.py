@@ -54,9 +54,9 @@ class NewStudyForm(StudyForm):
     rubric = forms.ChoiceField(label=_("Rubric"), help_text=_("You can edit it afterwards."))
     field_order = ["name", "language", "terms", "rubric"]
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, data: Any) -> None:
         published = {"terms": "\n".join(studies.PUBLISHED_TERMS), "rubric": presets.DEFAULT}
-        super().__init__(*args, instance=Study(), initial=published, **options)
+        super().__init__(data, instance=Study(), initial=published)
         rubrics = presets.built_in_rubrics()
         self.fields["rubric"].choices = [(r.name, words(r.title)) for r in rubrics]  # type: ignore[attr-defined]
 
