@@ -94,7 +94,9 @@ def _extract(report: Connection, count: int, metadata: bool = False) -> None:
     start = time.perf_counter()
     import trafilatura
 
-    extract = partial(trafilatura.extract, with_metadata=metadata)
+    # The extensive date search is slow and invents dates, so it would only flatter Miyar.
+    quick = {"extensive_search": False}
+    extract = partial(trafilatura.extract, with_metadata=metadata, date_extraction_params=quick)
     with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
         each = (pages[n % len(pages)] for n in range(count))
         texts = sum(map(bool, pool.imap_unordered(extract, each, chunksize=8)))
