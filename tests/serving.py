@@ -48,7 +48,7 @@ class Server:
     def start(self, port):
         command = [sys.executable, "-m", "annotator", "serve", f"--port={port}"]
         self.process = subprocess.Popen(
-            command, env=self.environment, stdout=subprocess.PIPE, text=True
+            command, env=self.environment, stdout=subprocess.PIPE, text=True, start_new_session=True
         )
         printed = ""
         while "Ctrl+C" not in printed:

@@ -1,9 +1,14 @@
 """The real server and workers, stopped and started in the middle of a job."""
 
+import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
+import time
+
+import pytest
 
 from tests.crawler.helpers import Site, article
 
@@ -18,6 +23,11 @@ import time
 while Job.objects.filter(state__in=Job.ACTIVE).exists():
     time.sleep(0.1)
 print(*Job.objects.values_list("state", "attempt", "interruptions").get(), Snapshot.objects.count())
+"""
+WAIT_FOR_WORKERS = """
+import time
+while Worker.objects.count() < 3:
+    time.sleep(0.1)
 """
 
 
@@ -44,6 +54,19 @@ def test_a_job_goes_on_after_a_restart(server):
         may_answer.set()
 
         assert miyar(server, "shell", "-v0", "-c", WAIT).stdout.split() == ["done", "2", "0", "1"]
+
+
+def test_pressing_ctrl_c_many_times_leaves_no_process(server):
+    assert miyar(server, "shell", "-v0", "-c", WAIT_FOR_WORKERS).returncode == 0
+
+    for _ in range(200):
+        os.killpg(server.process.pid, signal.SIGINT)
+
+    assert server.process.wait(60) == 0
+    with pytest.raises(ProcessLookupError):
+        for _ in range(300):
+            os.killpg(server.process.pid, 0)
+            time.sleep(0.1)
 
 
 def test_a_busy_port_is_named(server):

@@ -37,7 +37,10 @@ class Command(base.Command):
         token = accounts.first_admin_token()
         connection.close()
         address = settings.MIYAR_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Noted and not raised, so that a second Ctrl+C cannot cut the clean-up short.
+        signals: list[int] = []
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda number, _: signals.append(number))
         processes = [_start_web(listener)]
         try:
             self.stdout.write(f"Miyar is at {address}/ and keeps its data in {settings.MIYAR_HOME}")
@@ -48,9 +51,7 @@ class Command(base.Command):
             if not no_workers:
                 _prepare_broker()
                 processes += [_start_worker(queue) for queue in QUEUES]
-            self._supervise(processes)
-        except KeyboardInterrupt:
-            pass
+            self._supervise(processes, signals)
         finally:
             for process in processes:
                 process.terminate()
@@ -58,15 +59,17 @@ class Command(base.Command):
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(STOP_SECONDS)
                 process.kill()
+                process.wait()
 
-    def _supervise(self, processes: list[subprocess.Popen]) -> None:
-        while processes[0].poll() is None:
-            time.sleep(2)
+    def _supervise(self, processes: list[subprocess.Popen], signals: list[int]) -> None:
+        while not signals:
+            if processes[0].poll() is not None:
+                raise Refused("The web server stopped. Its last lines, above, say why.")
             for place, queue in enumerate(QUEUES[: len(processes) - 1], start=1):
                 if processes[place].poll() is not None:
                     self.note(f"The {queue} worker stopped, and is being started again.")
                     processes[place] = _start_worker(queue)
-        raise Refused("The web server stopped. Its last lines, above, say why.")
+            time.sleep(1)
 
 
 def _listen(host: str, port: int) -> socket.socket:

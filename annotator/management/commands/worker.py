@@ -3,7 +3,9 @@ import os
 import signal
 import socket
 import threading
+from contextlib import suppress
 from datetime import timedelta
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -42,9 +44,10 @@ class Command(base.Command):
         @worker_ready.connect(weak=False)
         def begin(**details: Any) -> None:
             # Celery would wait for the running job, perhaps for hours. Hand it back instead.
-            stopping = threading.Event()
+            # Not an Event, whose lock a second signal would wait on inside the first one's handler.
+            stopping: SimpleQueue[bool] = SimpleQueue()
             for stop in (signal.SIGTERM, signal.SIGINT):
-                signal.signal(stop, lambda *_: stopping.set())
+                signal.signal(stop, lambda *_: stopping.put(True))
             threading.Thread(target=_keep_watch, args=(name, queues, stopping), daemon=True).start()
 
         worker = app.Worker(
@@ -59,10 +62,10 @@ class Command(base.Command):
         worker.start()
 
 
-def _keep_watch(name: str, queues: list[str], stopping: threading.Event) -> None:
+def _keep_watch(name: str, queues: list[str], stopping: SimpleQueue[bool]) -> None:
     # A message that a dead worker had fetched is gone, so a new worker asks for all waiting jobs.
     resend_after = timedelta(0)
-    while not stopping.is_set():
+    while True:
         try:
             jobs.report_for_work(name=name, queues=queues)
             jobs.sweep(resend_after=resend_after)
@@ -70,7 +73,9 @@ def _keep_watch(name: str, queues: list[str], stopping: threading.Event) -> None
         except Exception:
             logging.getLogger(__name__).exception("The sweep for stale jobs failed")
         connection.close()
-        stopping.wait(SWEEP_SECONDS)
+        with suppress(Empty):
+            stopping.get(timeout=SWEEP_SECONDS)
+            break
     try:
         jobs.sign_off(name=name)
         attempts.hand_back_running()
