@@ -63,9 +63,6 @@ class Item(Struct, frozen=True, forbid_unknown_fields=True):
         """Whether the answer can change a page's score."""
         return self.weight > 0 and len(set(self.points_range)) > 1
 
-    def points_for(self, answer: str) -> int:
-        return next(option.points for option in self.options if option.key == answer)
-
     def label_for(self, answer: str) -> Words:
         """The words for one of `choices`."""
         labels = (option.label for option in self.options if option.key == answer)

@@ -38,6 +38,10 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def lock(self) -> None:
+        """Until the transaction ends, nobody else changes its pages, rounds, rubric or plan."""
+        Study.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def reviewers_and_leads(self) -> models.QuerySet[User]:
         return User.objects.filter(memberships__study=self).order_by("name", "pk")
 

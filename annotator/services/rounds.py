@@ -224,7 +224,7 @@ def reopen_round(*, by: User, round_: Round) -> None:
 def _lock_study(by: User, study: Study) -> None:
     """Two rounds that start or close together must not take the same pages or number."""
     access.require_lead(by, study)
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    study.lock()
 
 
 def add_round(

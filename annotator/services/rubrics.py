@@ -81,4 +81,4 @@ def save_draft(*, by: User, study: Study) -> RubricVersion:
 
 def _lock(by: User, study: Study) -> None:
     access.require_lead(by, study)
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    study.lock()

@@ -19,7 +19,7 @@ from annotator.models.pages import Page
 from annotator.models.studies import Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
-from annotator.services.collection import copies, pages, snapshots
+from annotator.services.collection import copies, snapshots
 from annotator.services.collection.snapshots import Arrival
 from crawler.contract import EVENTS, MODULE, FetchJob, Options, SavedFile, SavedJob, Target
 from language.messages import Refused, message
@@ -64,7 +64,7 @@ def fetch_new(by: User | None, study: Study) -> Job | None:
 def fetch_again(*, by: User, study: Study, chosen: QuerySet[Page], render: bool = False) -> int:
     """How many of the chosen pages will be fetched."""
     access.require_lead(by, study)
-    pages.lock(study)
+    study.lock()
     in_rounds = snapshots.freezing().filter(round__study=study).values("page")
     free = idle(chosen.filter(study=study)).exclude(url="").exclude(pk__in=in_rounds)
     if not (count := free.count()):
@@ -104,7 +104,7 @@ def replace_by_copy(*, by: User, page: Page, file: File) -> Job:
         job = jobs.enqueue(
             by=by, study=page.study, kind="read copy", title=title, queue=Queue.CRAWL, file=name
         )
-        pages.lock(page.study)
+        page.study.lock()
         Page.objects.filter(pk=page.pk).update(waits_for=job)
     return job
 

@@ -61,11 +61,6 @@ def new_page(study: Study, url: str, *, text: str = "", **fields: Any) -> Page:
     return page
 
 
-def lock(study: Study) -> None:
-    """Adding, merging and screening pages, and starting a round, wait for each other."""
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-
-
 def known(study: Study, keys: Collection[str]) -> dict[str, Page]:
     """The study's pages that have these keys, or whose address led to them."""
     found: dict[str, Page] = {}
@@ -80,7 +75,7 @@ def known(study: Study, keys: Collection[str]) -> dict[str, Page]:
 
 def find_or_add(study: Study, wanted: Sequence[Page]) -> tuple[list[Page], list[Page]]:
     """The saved page for each one wanted, and those that are new. Needs a transaction."""
-    lock(study)
+    study.lock()
     found = known(study, {page.key for page in wanted})
     new = [page for page in wanted if found.setdefault(page.key, page) is page]
     Page.objects.bulk_create(new, batch_size=BATCH)

@@ -16,7 +16,7 @@ from annotator.models.searches import PROVIDERS, Hit, Search, SearchAccount
 from annotator.models.studies import Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
-from annotator.services.collection import fetching, pages, searches
+from annotator.services.collection import fetching, searches
 from crawler import contract
 from language.messages import Refused, message
 
@@ -55,7 +55,7 @@ def requests_needed(study: Study, provider: contract.Provider) -> contract.Reque
 def start(*, by: User, study: Study, provider: contract.Provider, most: int) -> Job:
     """Start or resume. `most` is the number of requests that the lead saw and agreed to."""
     access.require_lead(by, study)
-    pages.lock(study)
+    study.lock()
     _account(provider)
     left = unfinished(study, provider)
     if not left.exists():

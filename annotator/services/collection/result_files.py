@@ -14,7 +14,7 @@ from annotator.models.accounts import User
 from annotator.models.searches import SavedResults, Search
 from annotator.models.studies import Study, Term
 from annotator.services import history
-from annotator.services.collection import fetching, pages, ranks, searches
+from annotator.services.collection import fetching, ranks, searches
 from crawler.contract import MAX_RESULT_FILES, ResultFile, ResultPage, read_result_files
 from language.messages import Message, Refused, message
 from language.normalise import fold
@@ -107,7 +107,7 @@ def _term(page: ResultPage, terms: list[Term], chosen: Term | None) -> Term:
 
 @transaction.atomic
 def _add(study: Study, name: str, page: ResultPage, term: Term, place: Place) -> Receipt:
-    pages.lock(study)
+    study.lock()
     search, _ = study.searches.get_or_create(
         term=term, engine=page.engine, language=place[0], country=place[1], provider=""
     )

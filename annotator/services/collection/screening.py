@@ -51,7 +51,7 @@ def proposer(study: Study) -> Callable[[str, bool], Reason | None]:
 def decide(*, by: User, study: Study, chosen: QuerySet[Page], verdict: Verdict) -> Screened:
     """Refuses only if no page could be changed."""
     access.require_lead(by, study)
-    pages.lock(study)
+    study.lock()
     is_excluded = verdict.decision == Decision.EXCLUDED
     if is_excluded and verdict.reason not in [reason.pk for reason in reasons.offered(study)]:
         raise Refused("Choose a reason for the exclusion.")
@@ -63,7 +63,7 @@ def decide(*, by: User, study: Study, chosen: QuerySet[Page], verdict: Verdict) 
 def accept_proposals(*, by: User, study: Study) -> Screened:
     """Exclude every waiting page for which Miyar proposes a reason, and include the others."""
     access.require_lead(by, study)
-    pages.lock(study)
+    study.lock()
     propose, wanted = proposer(study), {}
     for pk, code, snapshot in waiting(study).values_list("pk", "proposal", "snapshot"):
         reason = propose(code, snapshot is not None)
@@ -76,7 +76,7 @@ def undo(*, by: User, screening: Screening) -> list[int]:
     """The pages that went back. Those that were decided again since then stay as they are."""
     study = screening.study
     access.require_lead(by, study)
-    pages.lock(study)
+    study.lock()
     now = _states([pk for pk, _, _ in screening.changes])
     wanted = {
         pk: Verdict(*before)

@@ -33,7 +33,7 @@ def plan(
 ) -> list[Search]:
     """Nothing is paid for yet. A search that a provider has begun keeps its depth."""
     access.require_lead(by, study)
-    pages.lock(study)
+    study.lock()
     if not 1 <= depth <= contract.MAX_DEPTH:
         raise Refused("A search goes from 1 to %(most)s results deep.", most=contract.MAX_DEPTH)
     if provider == "dataforseo" and not country:
@@ -63,7 +63,7 @@ def plan(
 @transaction.atomic
 def remove(*, by: User, search: Search) -> None:
     access.require_lead(by, search.study)
-    pages.lock(search.study)
+    search.study.lock()
     if search.paid or search.hits.exists() or (search.job and search.job.is_active):
         raise Refused("A search that is running, was paid for or has results must stay.")
     search.delete()
@@ -101,7 +101,7 @@ def remove_file(*, by: User, file: SavedResults) -> None:
     """Take back an upload, and the pages that only it found, unless they are in use."""
     search, study = file.search, file.search.study
     access.require_lead(by, study)
-    pages.lock(study)
+    study.lock()
     found = study.pages.filter(pk__in=list(file.hits.values_list("page", flat=True)))
     file.delete()
     first_hit = Hit.objects.filter(page=OuterRef("pk")).order_by("pk").values("search__term")[:1]

@@ -43,7 +43,7 @@ def store(attempt: Attempt, events: Iterable[Fetched], find_pages: FindPages) ->
 
     def flush() -> None:
         with attempt.writing():
-            pages.lock(study)
+            study.lock()
             _record(study, list(find_pages(waiting)))
         discard()
 

@@ -60,7 +60,7 @@ def fetch_and_import(
     job = attempt.job
     assert job.created_by
     with attempt.writing():
-        pages.lock(job.study)
+        job.study.lock()
         found = job.study.pages.in_bulk([pk for pk, _ in answers])
         answered = _distinct([(found[pk], given) for pk, given in answers if pk in found])
         _import_saved(job.created_by, job.study.rubric_versions.get(pk=rubric_version), answered)

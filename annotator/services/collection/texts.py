@@ -116,7 +116,7 @@ def _stage(study: Study, batch: Sequence[tuple[Page, Text]]) -> None:
 
 
 def _publish(by: User, study: Study, staged: QuerySet[Page]) -> None:
-    pages.lock(study)
+    study.lock()
     snapshot = Snapshot.objects.filter(page=OuterRef("pk")).values("pk")
     try:
         count = staged.update(staged_in=None, snapshot=snapshot)

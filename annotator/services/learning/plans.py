@@ -130,7 +130,7 @@ def choose_published(*, by: User, study: Study) -> None:
 
 def locked(study: Study) -> Plan:
     """The plan, which nobody else can change or start runs from until the transaction ends."""
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    study.lock()
     return of(study)
 
 

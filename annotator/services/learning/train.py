@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from annotator.models.runs import Comparison, Run, RunPrediction, RunReport
 from annotator.services.attempts import Attempt
+from annotator.services.collection.pages import batches
 from annotator.services.learning import analysis, encoders, examples, plans, store
 from language.messages import message
 from training.contract import MODULE, Events, Prediction, Report, Setup, TrainJob
@@ -58,8 +59,8 @@ def _save(attempt: Attempt, run: Run, job: TrainJob, report: Report) -> None:
     predictions = report.folds.predictions
     with attempt.writing():
         run.predictions.all().delete()
-    for start in range(0, len(predictions), _BATCH):
-        rows = [_row(run, prediction) for prediction in predictions[start : start + _BATCH]]
+    for batch in batches(predictions, _BATCH):
+        rows = [_row(run, prediction) for prediction in batch]
         with attempt.writing():
             RunPrediction.objects.bulk_create(rows)
     card = (Path(job.output) / "README.md").read_text(encoding="utf-8")
