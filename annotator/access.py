@@ -85,8 +85,10 @@ def own_assignment(user: User, assignment_id: int, within: Round | None = None) 
         found = _own_with_round(user, assignment_id)
     if not found:
         raise Http404
-    found[0].round_page.round = found[0].round = within or found[0].round
-    return found[0]
+    (own,) = found
+    own.round_page.round = own.round = within or own.round
+    own.round.rubric_version.recall_rubric()
+    return own
 
 
 def _own_with_page(user: User, assignment_id: int) -> QuerySet[Assignment]:
@@ -98,7 +100,8 @@ def _own_with_page(user: User, assignment_id: int) -> QuerySet[Assignment]:
 @prepared
 def _own_with_round(user: User, assignment_id: int) -> QuerySet[Assignment]:
     own = _own_with_page(user, assignment_id)
-    return own.select_related("round__study", "round__rubric_version")
+    related = own.select_related("round__study", "round__rubric_version")
+    return related.defer("round__rubric_version__rubric")
 
 
 @prepared

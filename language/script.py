@@ -1,10 +1,13 @@
 """Which script a text is written in."""
 
-from collections import Counter
+import re
+
+_LETTERS = "".join(filter(str.isalpha, map(chr, range(0x600, 0x700))))
+_ARABIC = re.compile(f"[{_LETTERS}]+")
 
 
 def is_mostly_arabic(text: str) -> bool:
     """By its letters, as an Arabic text may open with a drug's Latin name."""
-    letters = {char: count for char, count in Counter(text[:2000]).items() if char.isalpha()}
-    arabic = sum(count for letter, count in letters.items() if "\u0600" <= letter <= "\u06ff")
-    return 2 * arabic > sum(letters.values())
+    opening = text[:2000]
+    rest = _ARABIC.sub("", opening)
+    return len(opening) - len(rest) > sum(map(str.isalpha, rest))

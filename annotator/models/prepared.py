@@ -1,14 +1,15 @@
 """Statements for the busiest paths. Building one takes ten times as long as a lookup by index."""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import cache, wraps
 from itertools import count
+from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import BigIntegerField, Model, QuerySet
+from django.db.models import query as orm
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
@@ -22,11 +23,52 @@ _numbers = count()
 _declared: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
+class _Statement:
+    """SQL with a `%s` for each of `values`. Those that are `marks` stand for its arguments."""
+
+    def __init__(self, sql: str, values: Sequence[Any], marks: Sequence[Any]) -> None:
+        self.sql, self.values, self.marks = sql, values, marks
+        self.name = f"prepared_{next(_numbers)}"
+        # By name for SQLite, as Django searches the whole statement for nameless slots each time.
+        self.names = [f"argument_{place}" for place in range(len(marks))]
+        slots = [
+            self.names[marks.index(value)] if value in marks else f"constant_{place}"
+            for place, value in enumerate(values)
+        ]
+        self.named = sql % tuple(f"%({slot})s" for slot in slots)
+        self.constants = dict(zip(slots, values, strict=True))
+
+    def run(self, connection: Any, arguments: Sequence[Any]) -> list[Any]:
+        with connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                self._declare(connection, cursor)
+                cursor.execute(f"EXECUTE {self.name}({_slots(arguments)})", arguments)
+            else:
+                given = dict(zip(self.names, arguments, strict=True))
+                cursor.execute(self.named, self.constants | given)
+            with connection.wrap_database_errors:
+                return cursor.cursor.fetchall() if cursor.cursor.description else []
+
+    def _declare(self, connection: Any, cursor: Any) -> None:
+        """PostgreSQL takes longer to plan a statement than to run it, unless it keeps the plan."""
+        names = _declared.setdefault(connection.connection, set())
+        if self.name in names:
+            return
+        places = {mark: f"${place}" for place, mark in enumerate(self.marks, start=1)}
+        sql = self.sql % tuple(places.get(value, "%s") for value in self.values)
+        constants = [value for value in self.values if value not in places]
+        # Straight to the driver, so that a request's count of queries is the same every time.
+        with connection.wrap_database_errors:
+            cursor.cursor.execute(f"PREPARE {self.name} AS {sql}", constants)
+        names.add(self.name)
+
+
 def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
     """Turn a function that returns a queryset into one that returns its rows, and does so sooner.
 
     The function is called once. Its arguments must be ids, keys, or rows of which it uses only the
-    id, and the query may depend on nothing else that changes, such as the time.
+    id, and the query may depend on nothing else that changes, such as the time. It selects either
+    models, with `select_related` if need be, or a `values_list`.
     """
 
     @cache
@@ -39,44 +81,39 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
         ids = _ids(arguments)
         if any(isinstance(one, int) and one > BigIntegerField.MAX_BIGINT for one in ids):
             return []  # No row has this id, which SQLite would refuse to look for.
-        return query(*(argument.__class__ for argument in arguments)).rows(ids)
+        return query(*[argument.__class__ for argument in arguments]).rows(ids)
 
     return run  # type: ignore[return-value]
 
 
 class _Query:
-    def __init__(self, queryset: QuerySet, marks: list[Any]) -> None:
-        self.queryset, self.marks, self.name = queryset, marks, f"prepared_{next(_numbers)}"
-        self.compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, self.values = self.compiler.as_sql()
-        converters = self.compiler.get_converters([column for column, *_ in self.compiler.select])
-        self.compiler.get_converters = lambda _: converters
+    def __init__(self, queryset: Any, marks: list[Any]) -> None:
+        self.compiler = compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self.statement = _Statement(*compiler.as_sql(), marks)
+        self.converters = compiler.get_converters([column for column, *_ in compiler.select])
+        shapes = {orm.FlatValuesListIterable: itemgetter(0), orm.ValuesListIterable: tuple}
+        self.shape: Any = shapes.get(queryset._iterable_class) or _model_maker(compiler)
 
     def rows(self, ids: list[Any]) -> list[Any]:
-        # Copied, as threads share the originals and each has a connection of its own.
-        compiler, rows = copy(self.compiler), self.queryset.all()
-        compiler.connection = connection = connections[DEFAULT_DB_ALIAS]
-        if connection.vendor == "postgresql":
-            statement = self._declared_on(connection), ids
-        else:
-            given = dict(zip(self.marks, ids, strict=True))
-            statement = self.sql, [given.get(value, value) for value in self.values]
-        compiler.as_sql = lambda: statement
-        rows.query.get_compiler = lambda *_, **__: compiler  # type: ignore[method-assign]
-        return list(rows)
+        rows = self.statement.run(connections[DEFAULT_DB_ALIAS], ids)
+        return list(map(self.shape, self.compiler.apply_converters(rows, self.converters)))
 
-    def _declared_on(self, connection: Any) -> str:
-        """PostgreSQL takes longer to plan a join than to run it, unless it can keep the plan."""
-        # Straight to the driver, so that a request's count of queries is the same every time.
-        with connection.cursor() as cursor, connection.wrap_database_errors:
-            names = _declared.setdefault(connection.connection, set())
-            if self.name not in names:
-                places = {mark: f"${place}" for place, mark in enumerate(self.marks, start=1)}
-                sql = self.sql % tuple(places.get(value, "%s") for value in self.values)
-                constants = [value for value in self.values if value not in places]
-                cursor.cursor.execute(f"PREPARE {self.name} AS {sql}", constants)
-                names.add(self.name)
-        return f"EXECUTE {self.name}({_slots(self.marks)})"
+
+def _model_maker(compiler: Any) -> Callable[[Sequence[Any]], Model]:
+    """What Django's `ModelIterable` does with each row, without working out how every time."""
+    if compiler.annotation_col_map or not compiler.query.default_cols:
+        raise TypeError("A prepared query selects plain models or a values_list.")
+    model, places = compiler.klass_info["model"], compiler.klass_info["select_fields"]
+    names = [compiler.select[place][0].target.attname for place in places]
+    related = orm.get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
+
+    def make(row: Sequence[Any]) -> Model:
+        made = model.from_db(DEFAULT_DB_ALIAS, names, row[places[0] : places[-1] + 1])
+        for relation in related:
+            relation.populate(row, made)
+        return made
+
+    return make
 
 
 def _ids(arguments: Sequence[Any]) -> list[Any]:
@@ -90,28 +127,37 @@ def _stand_in(kind: Any, mark: int) -> Model | int | str:
 
 def insert(row: M) -> M:
     """`row.save()` for a new row, without signals or the cost of building a query."""
-    fields = [field for field in row._meta.concrete_fields if not field.primary_key]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    sql = f'INSERT INTO "{row._meta.db_table}" ({columns}) VALUES ({_slots(fields)}) RETURNING id'
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, _values(row, fields, cursor.db))
-        (row.pk,) = cursor.fetchone()
+    [(row.pk,)] = _write(row, *_inserting(row.__class__))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     return row
 
 
 def update(row: Model, names: Sequence[str]) -> None:
     """`row.save(update_fields=names)`, likewise."""
-    fields: list[Any] = [row._meta.get_field(name) for name in names]
-    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    sql = f'UPDATE "{row._meta.db_table}" SET {changes} WHERE id = %s'
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, [*_values(row, fields, cursor.db), row.pk])
+    _write(row, *_updating(row.__class__, *names))
 
 
-def _values(row: Model, fields: Sequence[Any], connection: Any) -> list[Any]:
-    is_new = row._state.adding
-    return [field.get_db_prep_save(field.pre_save(row, is_new), connection) for field in fields]
+@cache
+def _inserting(model: type[Model]) -> tuple[_Statement, list[Any]]:
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    sql = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({_slots(fields)}) RETURNING id'
+    return _Statement(sql, fields, fields), fields
+
+
+@cache
+def _updating(model: type[Model], *names: str) -> tuple[_Statement, list[Any]]:
+    changed: list[Any] = [model._meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in changed)
+    sql = f'UPDATE "{model._meta.db_table}" SET {changes} WHERE id = %s'
+    fields = [*changed, model._meta.pk]
+    return _Statement(sql, fields, fields), fields
+
+
+def _write(row: Model, statement: _Statement, fields: Sequence[Any]) -> list[Any]:
+    connection, is_new = connections[DEFAULT_DB_ALIAS], row._state.adding
+    values = [field.get_db_prep_save(field.pre_save(row, is_new), connection) for field in fields]
+    return statement.run(connection, values)
 
 
 def _slots(values: Sequence[Any]) -> str:

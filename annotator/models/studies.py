@@ -1,5 +1,6 @@
 """A study with its members, search terms, rubrics and history."""
 
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -146,9 +147,19 @@ class RubricVersion(Evidence):
     def __str__(self) -> str:
         return f"{self.name} v{self.number}.{self.wording}"
 
+    def recall_rubric(self) -> None:
+        """Fill in a deferred `rubric`, which is long and never changes, from the last reading."""
+        self.rubric = _rubric_of(self.pk, self.created_at)
+
     def wordings(self) -> models.QuerySet["RubricVersion"]:
         """Every version whose answers mean the same as this one's, itself included."""
         return RubricVersion.objects.filter(study=self.study_id, name=self.name, number=self.number)
+
+
+@lru_cache(maxsize=32)
+def _rubric_of(version_id: int, created_at: datetime) -> Rubric:
+    """An id alone will not do, as a restored database may use it for another rubric."""
+    return RubricVersion.objects.get(pk=version_id, created_at=created_at).rubric
 
 
 class Change(Evidence):

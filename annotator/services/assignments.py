@@ -9,25 +9,28 @@ from annotator import access
 from annotator.models.accounts import User
 from annotator.models.prepared import prepared, update
 from annotator.models.rounds import Assignment, Review, Round, RoundPage, Sighting
-from annotator.services import history
-from annotator.services.turns import atomic_in_turn
+from annotator.services import history, turns
 from language.messages import Refused, message
 
 
 def locked(round_: Round) -> Round:
-    """The round as it now is. Every write to it takes this lock, so none overlaps its closing."""
-    (round_.closed_at,) = _lock(round_)
+    """The round as it now is. Every write to it takes its lock, so none overlaps its closing."""
+    turns.alone_in(round_.pk)
+    (round_.closed_at,) = _closing(round_)
     return round_
 
 
 @prepared
-def _lock(round_: Round) -> QuerySet[Round, Any]:
-    row = Round.objects.select_for_update(no_key=True).filter(pk=round_.pk)
-    return row.values_list("closed_at", flat=True)
+def _closing(round_: Round) -> QuerySet[Round, Any]:
+    return Round.objects.filter(pk=round_.pk).values_list("closed_at", flat=True)
 
 
 def locked_open(round_: Round) -> Round:
-    if locked(round_).is_closed:
+    return require_open(locked(round_))
+
+
+def require_open(round_: Round) -> Round:
+    if round_.is_closed:
         raise Refused("This round is closed. A lead can reopen it.")
     return round_
 
@@ -69,14 +72,15 @@ def next_for(*, by: User, round_: Round) -> int | None:
     for own, is_skipped in _first_own(by, round_):
         if not is_skipped:
             return own
-    with atomic_in_turn():
-        return None if locked(round_).is_closed else take_next(by, round_)
+    with turns.atomic_in_turn():
+        turns.beside_others_in(round_.pk, by.pk)
+        return None if _closing(round_)[0] else take_next(by, round_)
 
 
 def take_next(by: User, round_: Round) -> int | None:
-    """`next_for`, for a caller who holds the lock of the open round."""
+    """`next_for`, for a caller who holds the open round's lock, alone or beside others."""
     own, is_skipped = next(iter(_first_own(by, round_)), (None, True))
-    if is_skipped and (taken := first_in_pool(by, round_)):
+    if is_skipped and (taken := _first_free(by, round_)):
         update(Assignment(pk=taken[0], reviewer_id=by.pk), ["reviewer"])
         return taken[0]
     return own
@@ -88,11 +92,17 @@ def _first_own(user: User, round_: Round) -> QuerySet[Assignment, Any]:
     return queue.values_list("pk", "is_skipped")[:1]
 
 
-@prepared
-def first_in_pool(user: User, round_: Round) -> QuerySet[Assignment, int]:
+def pool_in_order(user: User, round_: Round) -> QuerySet[Assignment, int]:
     # The reviewer is always empty, but PostgreSQL reads the index in order only if it is named.
     pool = pool_for(user).filter(round=round_).order_by("reviewer", "is_skipped", "position")
-    return pool.values_list("pk", flat=True)[:1]
+    return pool.values_list("pk", flat=True)
+
+
+@prepared
+def _first_free(user: User, round_: Round) -> QuerySet[Assignment, int]:
+    """Passes over those that colleagues are taking at this moment."""
+    pool = pool_in_order(user, round_)
+    return pool.select_for_update(of=["self"], no_key=True, skip_locked=True)[:1]
 
 
 def skip(*, by: User, assignment: Assignment) -> None:

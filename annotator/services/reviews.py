@@ -12,10 +12,9 @@ from annotator.domain.review import Work
 from annotator.domain.rubric import Rubric
 from annotator.models.accounts import User
 from annotator.models.prepared import insert, prepared, update
-from annotator.models.rounds import Assignment, Review, RoundPage
-from annotator.services import assignments, consensus, history
+from annotator.models.rounds import Assignment, Review
+from annotator.services import assignments, consensus, history, turns
 from annotator.services.sentences import questions
-from annotator.services.turns import atomic_in_turn
 from language.messages import Refused, message
 
 CHANGING = [
@@ -40,7 +39,7 @@ class StaleTab(Exception):
 
 def save_draft(*, by: User, assignment: Assignment, work: Work, tab: Tab) -> None:
     work, _ = _checked(assignment, work)
-    with atomic_in_turn():
+    with turns.atomic_in_turn():
         _lock(by, assignment)
         if tab.id == assignment.tab and tab.sequence <= assignment.tab_sequence:
             return  # Overtaken on the network by a later save from the same tab.
@@ -62,13 +61,18 @@ def submit(
     work, rubric = _checked(assignment, work)
     if missing := rubric.unanswered(work.answers):
         raise Refused("Some items have no answer yet (%(items)s).", items=len(missing))
-    with atomic_in_turn():
-        round_ = assignments.locked_open(assignment.round)
-        _lock(by, assignment)
+    with turns.atomic_in_turn():
+        if assignment.round_page.in_sample:
+            # It depends on the page's other reviews, and may release the rest of the round.
+            turns.alone_in(assignment.round_id)
+        else:
+            turns.beside_others_in(assignment.round_id, by.pk)
+        is_blind = _lock(by, assignment)
+        round_ = assignments.require_open(assignment.round)
         if accepted := _accept(assignment, work, tab):
             assignment.draft = None
         if accepted and not (assignment.review and assignment.review.work == work):
-            _add_revision(by, assignment, work)
+            _add_revision(by, assignment, work, is_blind)
         else:
             update(assignment, CHANGING)
         if accepted:
@@ -95,7 +99,7 @@ def flag(*, by: User, assignment: Assignment, reason: str, note: str) -> None:
         raise Refused("This page can no longer be flagged. Tell your lead instead.")
     assignment.state, assignment.flag, assignment.flag_note = Assignment.State.FLAGGED, reason, note
     assignment.save(update_fields=["state", "flag", "flag_note"])
-    page, _ = _current_page(by, assignment)
+    page = assignment.round_page
     consensus.advance(page)
     history.record(round_.study, by, message("Flagged “%(page)s”.", page=str(page.page)))
 
@@ -107,17 +111,24 @@ def _checked(assignment: Assignment, work: Work) -> tuple[Work, Rubric]:
     return review.checked(work, rubric, len(assignment.round_page.snapshot.text)), rubric
 
 
-def _lock(by: User, assignment: Assignment) -> None:
+def _lock(by: User, assignment: Assignment) -> bool:
+    """Reads it afresh, with its page and round. Tells whether the reviewer is still blind."""
     if not (found := _locked_row(by, assignment)):
         raise Refused("This page is no longer assigned to you.")
-    for name in CHANGING:
-        setattr(assignment, name, getattr(found[0], name))
+    page = assignment.round_page
+    page.round = round_ = assignment.round
+    [(is_seen, round_.closed_at, page.state, page.left_out, page.consensus_id, *own)] = found
+    for name, value in zip(CHANGING, own, strict=True):
+        setattr(assignment, name, value)
+    return not is_seen
 
 
 @prepared
-def _locked_row(user: User, assignment: Assignment) -> QuerySet[Assignment]:
+def _locked_row(user: User, assignment: Assignment) -> QuerySet[Assignment, Any]:
     own = access.own_assignments(user).select_for_update(of=["self"], no_key=True)
-    return own.filter(pk=assignment.pk).only(*CHANGING)
+    row = own.filter(pk=assignment.pk).annotate(is_seen=access.seen_by(user, "round_page__page"))
+    of_page = ("round_page__state", "round_page__left_out", "round_page__consensus")
+    return row.values_list("is_seen", "round__closed_at", *of_page, *CHANGING)
 
 
 def _accept(assignment: Assignment, work: Work, tab: Tab) -> bool:
@@ -136,23 +147,8 @@ def _accept(assignment: Assignment, work: Work, tab: Tab) -> bool:
     return True
 
 
-def _current_page(by: User, assignment: Assignment) -> tuple[RoundPage, bool]:
-    """The page as it now is, and whether the reviewer is still blind to it."""
-    page = assignment.round_page
-    [(page.state, page.left_out, page.consensus_id, is_seen)] = _standing(by, page)
-    page.round = assignment.round
-    return page, not is_seen
-
-
-@prepared
-def _standing(user: User, page: RoundPage) -> QuerySet[RoundPage, Any]:
-    row = RoundPage.objects.filter(pk=page.pk).annotate(is_seen=access.seen_by(user, "page"))
-    return row.values_list("state", "left_out", "consensus", "is_seen")
-
-
-def _add_revision(by: User, assignment: Assignment, work: Work) -> None:
-    round_, earlier = assignment.round, assignment.review
-    page, is_blind = _current_page(by, assignment)
+def _add_revision(by: User, assignment: Assignment, work: Work, is_blind: bool) -> None:
+    round_, page, earlier = assignment.round, assignment.round_page, assignment.review
     if earlier and round_.is_practice:
         raise Refused("A practice review cannot be changed once you have its feedback.")
     if earlier and round_.is_validation and access.is_lead(by, round_.study):

@@ -1,4 +1,4 @@
-"""A queue for short transactions that many people make at once."""
+"""Keeping apart the short transactions that many people make at once."""
 
 import fcntl
 import os
@@ -7,6 +7,27 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from django.db import connection, transaction
+
+
+def alone_in(round_id: int) -> None:
+    """Until the transaction ends, nobody else writes to the round."""
+    _on_postgresql("SELECT pg_advisory_xact_lock(%s)", round_id)
+
+
+def beside_others_in(round_id: int, reviewer_id: int) -> None:
+    """Keeps out whoever needs the round alone and the reviewer's other tabs, but no colleague."""
+    # A pair of keys never clashes with a single one.
+    both = "SELECT pg_advisory_xact_lock_shared(%s), pg_advisory_xact_lock(%s, %s)"
+    _on_postgresql(both, round_id, round_id, reviewer_id)
+
+
+def _on_postgresql(lock: str, *keys: int) -> None:
+    """On SQLite, every transaction has the whole database to itself."""
+    if not connection.in_atomic_block:
+        raise transaction.TransactionManagementError("A lock needs a transaction.")
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(lock, keys)
 
 
 @contextmanager

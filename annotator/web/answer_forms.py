@@ -48,7 +48,10 @@ class AnswersForm(forms.Form):
     def __init__(
         self, data: Any, rubric: Rubric, answers: Answers, *, partial: bool = False, **options: Any
     ) -> None:
+        # Django would copy each field for each form, in case one is changed. None is.
+        shared, self.base_fields = self.base_fields, {}  # type: ignore[misc]
         super().__init__(data, **options)
+        self.fields |= shared
         self.rubric, self.partial = rubric, partial
         # Shown beside the choices. None is ever chosen for the reviewer.
         self.suggested: dict[str, ItemAnswer] = {}
@@ -123,7 +126,6 @@ class ReviewForm(AnswersForm):
 
 @lru_cache(maxsize=200)
 def _choice_field(*keys: str) -> forms.ChoiceField:
-    """Shared by every form, so never to be changed."""
     return forms.ChoiceField(choices=[(key, key) for key in keys], required=False)
 
 

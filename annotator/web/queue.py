@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -50,19 +50,19 @@ class Queue:
 
 
 def queue_of(user: User, round_: Round) -> Queue:
-    counts = dict(_own_by_state(user, round_))
-    done, waiting = (
-        counts.get(state, 0) for state in (Assignment.State.DONE, Assignment.State.OPEN)
-    )
-    return Queue(round_, done, waiting, bool(assignments.first_in_pool(user, round_)))
+    [(done, waiting, pooled)] = _counts(user, round_)
+    return Queue(round_, done, waiting, pooled is not None)
 
 
 @prepared
-def _own_by_state(user: User, round_: Round) -> QuerySet[Assignment, Any]:
-    left_out = RoundPage.objects.filter(pk=OuterRef("round_page"), state=RoundPage.State.LEFT_OUT)
-    own = Assignment.objects.filter(reviewer=user, round=round_)
-    counted = own.filter(Q(state=Assignment.State.DONE) | ~Exists(left_out))
-    return counted.values_list("state").annotate(Count("pk"))
+def _counts(user: User, round_: Round) -> QuerySet[Round, Any]:
+    done = Assignment.objects.filter(state=Assignment.State.DONE)
+    counts = [
+        Subquery(some.filter(reviewer=user, round=round_).values(n=Func("pk", function="COUNT")))
+        for some in (done, assignments.to_do())
+    ]
+    pooled = Subquery(assignments.pool_in_order(user, round_)[:1])
+    return Round.objects.filter(pk=round_.pk).values_list(*counts, pooled)
 
 
 def open_queues(user: User, study: Study | None = None) -> list[Queue]:

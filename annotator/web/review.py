@@ -39,7 +39,9 @@ def edit(request: Request, assignment_id: int) -> HttpResponse:
     if form.is_valid():
         with refusals(form):
             return _submit(request, assignment, form)
-    return _screen(request, assignment, form)
+    latest = assignment.review_id or LARGEST_COUNT
+    previous = next(iter(_submitted_before(request.user, assignment.round, latest)), None)
+    return _screen(request, assignment, form, previous)
 
 
 def _opened(user: User, assignment_id: int, within: Round | None = None) -> Assignment:
@@ -49,9 +51,10 @@ def _opened(user: User, assignment_id: int, within: Round | None = None) -> Assi
     return assignment
 
 
-def _screen(request: Request, assignment: Assignment, form: ReviewForm) -> HttpResponse:
+def _screen(
+    request: Request, assignment: Assignment, form: ReviewForm, previous: int | None
+) -> HttpResponse:
     round_ = assignment.round
-    previous = _submitted_before(request.user, round_, assignment.review_id or LARGEST_COUNT)
     assistance = suggestions.for_review(request.user, assignment)
     form.suggested = assistance.get("suggested", {})
     is_final = round_.is_closed or (round_.is_practice and assignment.review)
@@ -62,7 +65,7 @@ def _screen(request: Request, assignment: Assignment, form: ReviewForm) -> HttpR
         "form": form,
         "flag_form": partial(FlagForm, prefix="flag"),
         "queue": queue_of(request.user, round_),
-        "previous": previous and previous[0],
+        "previous": previous,
         "is_final": is_final,
         "conflict": assignment.rival_draft and _conflict(assignment, assignment.rival_draft),
     }
@@ -113,7 +116,7 @@ def _submit(request: Request, assignment: Assignment, form: ReviewForm) -> HttpR
     if not following or IN_PLACE not in request.headers:
         return to_assignment(following, round_)
     opened = _opened(user, following, round_)
-    response = _screen(request, opened, _form_for(opened)(None, opened))
+    response = _screen(request, opened, _form_for(opened)(None, opened), assignment.pk)
     response["Content-Location"] = reverse("review", args=[following])
     return response
 

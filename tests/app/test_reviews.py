@@ -183,6 +183,29 @@ def test_a_review_is_in_the_dataset_or_refused_when_it_races_the_closing(study, 
     assert outcomes.count(None) == Review.objects.count() == (version.size if version else 0)
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_reviewers_tabs_that_ask_at_once_are_given_one_page(study, reviewers):
+    make_pages(study, 6)
+    round_ = start_round(study, reviewers, sample_size=0)
+
+    taken = together(*[lambda: assignments.next_for(by=reviewers[0], round_=round_)] * 5)
+
+    assert taken == [round_.assignments.get(reviewer=reviewers[0]).pk] * 5
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_sample_whose_last_reviews_arrive_at_once_is_settled_and_releases_the_rest(study, rubric):
+    team = [factories.make_user(f"Reviewer {n}", study=study) for n in range(6)]
+    make_pages(study, 5)
+    round_ = start_round(study, team, sample_size=3, hold_rest=True)
+    sample = round_.assignments.filter(round_page__in_sample=True)
+
+    together(*(lambda a=a: factories.submit(a, answers(rubric)) for a in sample))
+
+    states = sorted(round_.pages.values_list("state", flat=True))
+    assert states == ["in review"] * 2 + ["settled"] * 3
+
+
 def test_a_third_tab_does_not_push_out_the_second(client, own):
     for tab, answer in [("a", "1"), ("b", "2"), ("c", "3")]:
         last = send(client, "review-draft", own, {"uncertainty": answer}, tab=tab, sequence=1)

@@ -99,7 +99,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _start_web(listener: socket.socket) -> subprocess.Popen:
     options = [
         f"--bind=fd://{listener.fileno()}",
-        # Even on two cores: a thread that holds a round's lock waits for others of its process.
+        # Even on two cores: a thread that holds a lock waits for others of its process.
         "--workers=4",
         "--threads=4",
         "--graceful-timeout=3",
