@@ -1,6 +1,6 @@
 """Roles and blinding: the one place that says who sees what."""
 
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.db import connection
@@ -20,6 +20,7 @@ from annotator.models.studies import Member, Study
 
 M = TypeVar("M", bound=Model)
 _SIGHTINGS_AT_ONCE = 2000
+_EVERY_ROW = Q(pk__isnull=False)
 
 
 def studies(user: User) -> QuerySet[Study]:
@@ -195,14 +196,57 @@ def reveal(user: User, rows: QuerySet[M], *, page: str = "page") -> QuerySet[M]:
     recorded as seen, so the user is never assigned them and later corrections are not blind.
     `page` is the path from a row to its page.
     """
-    allowed = rows.exclude(**{f"{page}__in": awaited_from(user).values("round_page__page")})
-    allowed = allowed.exclude(**{f"{page}__in": _needing_a_review_from(user).values("page")})
+    allowed = rows.exclude(_held_back(user, page))
     unseen = allowed.filter(~seen_by(user, page)).order_by().values_list(page, flat=True)
     ids = sorted(set(unseen))
     for start in range(0, len(ids), _SIGHTINGS_AT_ONCE):
         _record_sightings(user, ids[start : start + _SIGHTINGS_AT_ONCE])
     statistics.after_adding(len(ids), Sighting)
     return allowed.filter(seen_by(user, page))
+
+
+def _held_back(user: User, page: str) -> Q:
+    awaited = Q(**{f"{page}__in": awaited_from(user).values("round_page__page")})
+    return awaited | Q(**{f"{page}__in": _needing_a_review_from(user).values("page")})
+
+
+@prepared
+def _is_reviewing(user: User) -> QuerySet[User, int]:
+    """If not, nothing is held back."""
+    anything = Exists(awaited_from(user)) | Exists(user.rounds.filter(closed_at=None))
+    return User.objects.filter(anything, pk=user.pk).values_list("pk", flat=True)
+
+
+class Listing(Generic[M]):
+    """`reveal` for a list that is read a part at a time. Only that part counts as seen.
+
+    The database counts and sorts the bare `rows`, and `details` fills in the part. Rows that are
+    not `telling` give nothing away, and are listed for anyone.
+    """
+
+    def __init__(
+        self,
+        user: User,
+        rows: QuerySet[M],
+        details: QuerySet[M],
+        *,
+        page: str = "page",
+        telling: Q = _EVERY_ROW,
+    ) -> None:
+        self._user, self._details, self._page, self._telling = user, details, page, telling
+        self._rows = rows
+        if _is_reviewing(user):
+            self._rows = rows.exclude(telling & _held_back(user, page))
+
+    def __len__(self) -> int:
+        return self._rows.count()
+
+    def __getitem__(self, part: slice) -> list[M]:
+        ids = list(self._rows.values_list("pk", flat=True)[part])
+        chosen = self._details.filter(pk__in=ids)
+        seen = reveal(self._user, chosen.filter(self._telling), page=self._page).values("pk")
+        found = chosen.filter(~self._telling | Q(pk__in=seen)).in_bulk()
+        return [found[pk] for pk in ids if pk in found]
 
 
 def _record_sightings(user: User, pages: list[int]) -> None:

@@ -89,7 +89,8 @@ DATABASES = {
             "timeout": 60,
             # The usual cache of 2 MB holds too few of these pages for a large study's summaries.
             "init_command": (
-                "PRAGMA page_size=16384; PRAGMA cache_size=-8000; PRAGMA journal_mode=WAL"
+                "PRAGMA page_size=16384; PRAGMA cache_size=-8000; PRAGMA journal_mode=WAL; "
+                "PRAGMA journal_size_limit=32000000"
             ),
         },
     }

@@ -3,7 +3,7 @@
 import functools
 import re
 from typing import Any
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import SplitResult, urlsplit, urlunsplit
 
 from w3lib.url import canonicalize_url, safe_url_string
 
@@ -17,10 +17,12 @@ _WRAPPING = " \t\r\n\xa0\u200b<>\"'«»“”‘’"
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?|[0-9a-f:.]+")
 _BARE_HOST = re.compile(r"([\w-]+\.)+[^\W\d]|\d+(\.\d+){3}|localhost\b")
-# Most addresses are like this, and w3lib takes long to leave them as they are.
+# Most addresses are like this, and parsing takes long to leave them as they are.
 PLAIN = re.compile(
-    r"https?://[a-z][a-z0-9.-]{0,60}[a-z](?:/(?:[A-Za-z0-9_-]|%[89A-F][0-9A-F]|(?<!/)\.)*)+"
+    r"(https?)://([a-z](?:[a-z0-9-]|\.(?!\.)){0,60}[a-z])"
+    r"((?:/(?:[A-Za-z0-9_-]|%[89A-F][0-9A-F]|(?<!/)\.)*)+)"
 )
+_SAME_HOST = re.compile(r"^www\.|\.?(:(80|443))?$")
 _TRACKING = re.compile(
     r"(utm_\w+|gclid|gbraid|wbraid|gad_source|dclid|fbclid|msclkid|srsltid|yclid|igshid"
     r"|mc_cid|mc_eid|_ga|_gl|phpsessid|jsessionid)=",
@@ -42,13 +44,15 @@ def clean_address(text: str) -> str:
 
 
 def _encoded(typed: str) -> str:
+    if PLAIN.fullmatch(typed):
+        return typed
     has_scheme = bool(_SCHEME.match(typed))
     shown = typed[:100].replace("\0", "")
     if has_scheme and not typed.lower().startswith(("http://", "https://")):
         raise Refused("“%(text)s” does not start with http:// or https://.", text=shown)
     url = typed if has_scheme else f"https://{typed.lstrip('/')}"
     try:
-        parts = urlsplit(url if PLAIN.fullmatch(url) else safe_url_string(url))
+        parts = urlsplit(safe_url_string(url))
         host, _ = parts.hostname or "", parts.port
     except ValueError:
         host = ""
@@ -67,17 +71,22 @@ def canonical_address(url: str) -> str:
     It ignores http against https, "www.", default ports, a closing slash, tracking parameters,
     the order of parameters and the way letters are percent-encoded.
     """
-    parts = urlsplit(url if PLAIN.fullmatch(url) else canonicalize_url(url, keep_fragments=True))
-    host = re.sub(r"^www\.|\.?(:(80|443))?$", "", parts.netloc.lower())
+    parts = _plain_parts(url) or urlsplit(canonicalize_url(url, keep_fragments=True))
+    host = _SAME_HOST.sub("", parts.netloc.lower())
     query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
     route = parts.fragment if parts.fragment.startswith(("!", "/")) else ""
     return urlunsplit(("https", host, parts.path.rstrip("/") or "/", query, route))
 
 
+def _plain_parts(url: str) -> SplitResult | None:
+    plain = PLAIN.fullmatch(url)
+    return plain and SplitResult(plain[1], plain[2], plain[3], "", "")
+
+
 def host_of(url: str) -> str:
     """The host in lower case, or "" where there is none."""
     try:
-        return (urlsplit(url).hostname or "").rstrip(".")
+        return ((_plain_parts(url) or urlsplit(url)).hostname or "").rstrip(".")
     except ValueError:
         return ""
 

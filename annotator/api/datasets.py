@@ -92,10 +92,10 @@ def get_dataset_version(request: Request, dataset_version_id: int) -> DatasetVer
 
 @router.get("datasets/{int:dataset_version_id}/pages", response=gives(list[DatasetPageOut]))
 @paged
-def list_dataset_pages(request: Request, dataset_version_id: int) -> QuerySet[DatasetPage]:
-    """Pages that you have yet to review are left out. You are no longer blind to the others."""
+def list_dataset_pages(request: Request, dataset_version_id: int) -> access.Listing[DatasetPage]:
+    """Pages that you have yet to review are left out. You are no longer blind to those you get."""
     version = access.led(request.auth, _versions(request), dataset_version_id)
-    return access.reveal(request.auth, version.pages.all()).order_by("page")
+    return access.Listing(request.auth, version.pages.order_by("page"), version.pages.all())
 
 
 @router.get("datasets/{int:dataset_version_id}/download", **A_FILE)

@@ -161,7 +161,7 @@ def reopen_round(request: Request, round_id: int) -> Round:
 @paged
 def list_round_pages(
     request: Request, round_id: int, state: PageState | None = None
-) -> QuerySet[RoundPage]:
+) -> access.Listing[RoundPage]:
     """A page that you have yet to review is left out once its state would tell you anything."""
     pages = _settling(request, round_id).pages.all()
     pages = pages.filter(state=state) if state else pages
@@ -170,17 +170,17 @@ def list_round_pages(
         | Q(left_out__in=RoundPage.LEFT_OUT_BY_ANSWERS)
         | Q(consensus__isnull=False)
     )
-    seen = access.reveal(request.auth, pages.filter(telling))
-    return pages.filter(~telling | Q(pk__in=seen)).select_related("consensus").order_by("pk")
+    details = RoundPage.objects.select_related("consensus")
+    return access.Listing(request.auth, pages.order_by("pk"), details, telling=telling)
 
 
 @router.get("rounds/{int:round_id}/reviews", response=gives(list[ReviewOut]))
 @paged
-def list_reviews(request: Request, round_id: int) -> QuerySet[Assignment]:
-    """Pages that you have yet to review are left out. You are no longer blind to the others."""
-    submitted = _settling(request, round_id).assignments.exclude(review=None)
-    seen = access.reveal(request.auth, submitted, page="round_page__page")
-    return seen.select_related("round_page", "review", "blind_review").order_by("pk")
+def list_reviews(request: Request, round_id: int) -> access.Listing[Assignment]:
+    """Pages that you have yet to review are left out. You are no longer blind to those you get."""
+    submitted = _settling(request, round_id).assignments.filter(state=Assignment.State.DONE)
+    details = Assignment.objects.select_related("round_page", "review", "blind_review")
+    return access.Listing(request.auth, submitted.order_by("pk"), details, page="round_page__page")
 
 
 @router.post("round-pages/{int:round_page_id}/settle", response=gives(RoundPageOut))

@@ -1,8 +1,8 @@
 """How well reviewers agree: on each item, on the total score and on the label. Never pooled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from msgspec import Struct
@@ -87,11 +87,22 @@ class Panel:
         return ratings.where(~np.isnan(ratings.value))
 
     def on_item(self, item: Item) -> Agreement:
-        return self.on_answers(item, [answer_to(item, review) for review in self.reviews])
+        return self.on_answers(item, self._answers(item))
+
+    def estimate_on(self, item: Item) -> Estimate:
+        """`on_item(item).estimate`, without working out the other statistics."""
+        ratings = self._placed(item, self._answers(item))
+        return _statistics(item, ratings)[_recommended(item, ratings.shared())]()
 
     def on_answers(self, item: Item, answers: Sequence[str | None]) -> Agreement:
+        return _on_categories(item, self._placed(item, answers))
+
+    def _answers(self, item: Item) -> list[str | None]:
+        return [answer_to(item, review) for review in self.reviews]
+
+    def _placed(self, item: Item, answers: Sequence[str | None]) -> Ratings:
         positions: dict[str | None, int] = {choice: at for at, choice in enumerate(item.choices)}
-        return _on_categories(item, self.ratings(list(map(positions.get, answers))))
+        return self.ratings(list(map(positions.get, answers)))
 
     def overall(self, rubric: Rubric, cutoff: Cutoff | None = None) -> Overall:
         """Without a cut-off, its bounds come from these reviews' scores."""
@@ -132,18 +143,10 @@ def scores_of(rubric: Rubric, reviews: Sequence[Review]) -> list[Fraction | None
 
 
 def _on_categories(item: Item, ratings: Ratings) -> Agreement:
-    """“Not applicable” is an answer of its own, but it has no place in an order."""
-    counts, shared = _counts(ratings, len(item.choices)), ratings.shared()
-    nominal = categories.distances(len(item.choices), 0)
-    statistics = {
-        "percent_agreement": categories.percent_agreement(counts),
-        "cohen_kappa": _cohen(shared, nominal),
-        "fleiss_kappa": categories.fleiss_kappa(counts),
-        "alpha_nominal": categories.krippendorff_alpha(counts, nominal),
-        "gwet_ac1": categories.gwet_ac(counts, nominal),
-    }
+    shared = ratings.shared()
+    statistics = {name: work() for name, work in _statistics(item, ratings).items()}
     if item.scale == "ordinal":
-        statistics |= _on_order(ratings.where(ratings.value < len(item.options)), len(item.options))
+        statistics |= intraclass(_in_order(item, ratings).shared())
     recommended = _recommended(item, shared)
     commonest = np.bincount(shared.value.astype(np.intp), minlength=1).max() / max(
         len(shared.value), 1
@@ -152,17 +155,34 @@ def _on_categories(item: Item, ratings: Ratings) -> Agreement:
     return Agreement(shared.pages, shared.reviewers, statistics, recommended, remark)
 
 
-def _on_order(ratings: Ratings, steps: int) -> dict[str, Estimate]:
-    counts, shared = _counts(ratings, steps), ratings.shared()
-    linear, quadratic = categories.distances(steps, 1), categories.distances(steps, 2)
-    return {
-        "cohen_kappa_linear": _cohen(shared, linear),
-        "cohen_kappa_quadratic": _cohen(shared, quadratic),
-        "alpha_ordinal": categories.krippendorff_alpha(counts, None),
-        "alpha_interval": categories.krippendorff_alpha(counts, quadratic),
-        "gwet_ac2_quadratic": categories.gwet_ac(counts, quadratic),
-        **intraclass(shared),
+def _statistics(item: Item, ratings: Ratings) -> dict[str, Callable[[], Estimate]]:
+    """By name, how to work each out."""
+    width = len(item.choices)
+    counts, nominal = _counts(ratings, width), categories.distances(width, 0)
+    statistics: dict[str, Callable[[], Estimate]] = {
+        "percent_agreement": partial(categories.percent_agreement, counts),
+        "cohen_kappa": partial(_cohen, ratings, nominal),
+        "fleiss_kappa": partial(categories.fleiss_kappa, counts),
+        "alpha_nominal": partial(categories.krippendorff_alpha, counts, nominal),
+        "gwet_ac1": partial(categories.gwet_ac, counts, nominal),
     }
+    if item.scale != "ordinal":
+        return statistics
+    ordered, steps = _in_order(item, ratings), len(item.options)
+    counts = _counts(ordered, steps)
+    linear, quadratic = categories.distances(steps, 1), categories.distances(steps, 2)
+    return statistics | {
+        "cohen_kappa_linear": partial(_cohen, ordered, linear),
+        "cohen_kappa_quadratic": partial(_cohen, ordered, quadratic),
+        "alpha_ordinal": partial(categories.krippendorff_alpha, counts, None),
+        "alpha_interval": partial(categories.krippendorff_alpha, counts, quadratic),
+        "gwet_ac2_quadratic": partial(categories.gwet_ac, counts, quadratic),
+    }
+
+
+def _in_order(item: Item, ratings: Ratings) -> Ratings:
+    """“Not applicable” is an answer of its own, but it has no place in an order."""
+    return ratings.where(ratings.value < len(item.options))
 
 
 def _counts(ratings: Ratings, width: int) -> Floats:
@@ -170,7 +190,8 @@ def _counts(ratings: Ratings, width: int) -> Floats:
     return np.bincount(cells, minlength=ratings.pages * width).reshape(-1, width).astype(float)
 
 
-def _cohen(shared: Ratings, apart: Floats) -> Estimate:
+def _cohen(ratings: Ratings, apart: Floats) -> Estimate:
+    shared = ratings.shared()
     if shared.reviewers > 2 or (grid := shared.grid()) is None:
         return undefined(NOT_TWO)
     first, second = grid.reshape(-1, 2).astype(np.intp).T

@@ -20,7 +20,8 @@ def exact(number: Number) -> Fraction:
     return number if isinstance(number, Fraction) else Fraction(str(number))
 
 
-# Weights and bounds are few, and are read for every page.
+# Weights, bounds and scores are few, and are read for every page.
+_fraction = lru_cache(maxsize=1024)(Fraction)
 _known = lru_cache(maxsize=1024)(exact)
 
 
@@ -40,28 +41,33 @@ class Scorer:
             key: {answer: int(n * self.unit) for answer, n in by.items()}
             for key, by in worth.items()
         }
-        self.most = {key: max(by.values(), default=0) for key, by in self.earned.items()}
+        self._counts = [(item, self._counted(item)) for item in rubric.items]
+
+    def _counted(self, item: Item) -> dict[str, tuple[int, int]]:
+        """What each answer adds to a page's points, and to the most that it could have."""
+        earned = self.earned[item.key]
+        counts = {answer: (n, max(earned.values())) for answer, n in earned.items()}
+        return counts | ({NOT_APPLICABLE: (0, 0)} if item.allows_not_applicable else {})
 
     def __call__(self, answers: Answers) -> Fraction | None:
         given: Answers = {}
         earned = possible = 0
         is_scored = self.rubric.rule != "answer"
-        for item in self.rubric.items:
+        for item, counts in self._counts:
             answer = answers.get(item.key, "")
-            if not item.applies(given) or (answer == NOT_APPLICABLE and item.allows_not_applicable):
-                given[item.key] = NOT_APPLICABLE
-            elif answer in self.earned[item.key]:
-                given[item.key] = answer
-                earned += self.earned[item.key][answer]
-                possible += self.most[item.key]
+            if item.shown_if and not item.applies(given):
+                answer = NOT_APPLICABLE
+            elif counted := counts.get(answer):
+                earned += counted[0]
+                possible += counted[1]
             elif answer in item.choices:
-                # It rules the page out.
-                given[item.key], is_scored = answer, False
+                is_scored = False  # It rules the page out.
             else:
                 raise Refused("The item “%(item)s” has no answer.", item=item.key)
+            given[item.key] = answer
         if not possible or not is_scored:
             return None
-        return Fraction(earned, possible if self.rubric.rule == "share" else self.unit)
+        return _fraction(earned, possible if self.rubric.rule == "share" else self.unit)
 
 
 def _worth(item: Item, rule: Rule) -> dict[str, Fraction]:

@@ -59,6 +59,8 @@ class _Statement:
         constants = [value for value in self.values if value not in places]
         # Straight to the driver, so that a request's count of queries is the same every time.
         with connection.wrap_database_errors:
+            # Left to choose, it plans some of them anew each time on a large study.
+            cursor.cursor.execute("SET plan_cache_mode = force_generic_plan")
             cursor.cursor.execute(f"PREPARE {self.name} AS {sql}", constants)
         names.add(self.name)
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from msgspec import structs
 from annotator import access
 from annotator.domain import agreement_sentences, differences
 from annotator.domain.agreement import LABEL, Agreement, Overall, Panel, answer_to, scores_of
+from annotator.domain.estimates import Estimate
 from annotator.domain.rubric import Answers, Item, Review, Rubric
 from annotator.domain.scoring import Cutoff, fit_cutoff
 from annotator.models.accounts import User
@@ -75,9 +76,18 @@ class Selection:
     @property
     def weakest(self) -> tuple[Item, Agreement] | None:
         """None where reviewers agree on everything."""
-        values = [(found.estimate.value, at) for at, (_, found) in enumerate(self.items)]
+        values = [(estimate.value, at) for at, estimate in enumerate(self._estimates())]
         short = [(value, at) for value, at in values if value is not None and value < 1]
-        return self.items[min(short)[1]] if short else None
+        if not short:
+            return None
+        item = self.measured[min(short)[1]]
+        return item, self.on(item)
+
+    def _estimates(self) -> list[Estimate]:
+        """Of `items`, whose other statistics are not worked out for this."""
+        if "items" in vars(self) or self.rubric.unit == "sentence":
+            return [found.estimate for _, found in self.items]
+        return [self.panel.estimate_on(item) for item in self.measured]
 
     def on(self, item: Item) -> Agreement:
         return self.overall.label if item is LABEL else self.panel.on_item(item)
@@ -86,7 +96,7 @@ class Selection:
         answers: list[str | None]
         item = self.label_item if item is LABEL else item
         if item is LABEL:
-            answers = [self.cutoff.label(raw) for raw in scores_of(self.rubric, self.reviews)]
+            answers = list(map(cache(self.cutoff.label), scores_of(self.rubric, self.reviews)))
         else:
             answers = [answer_to(item, review) for review in self.reviews]
         return differences.confusion(item, self.reviews, answers)

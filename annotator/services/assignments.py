@@ -35,31 +35,30 @@ def require_open(round_: Round) -> Round:
     return round_
 
 
-def to_do() -> QuerySet[Assignment]:
-    waiting = Assignment.objects.filter(state=Assignment.State.OPEN)
-    return waiting.exclude(round_page__state=RoundPage.State.LEFT_OUT)
+def to_do(round_: Round) -> QuerySet[Assignment]:
+    waiting = Assignment.objects.filter(round=round_, state=Assignment.State.OPEN)
+    left_out = RoundPage.objects.filter(round=round_, state=RoundPage.State.LEFT_OUT)
+    return waiting.exclude(round_page__in=left_out)
 
 
-def pool_for(user: User) -> QuerySet[Assignment]:
+def pool_for(user: User, round_: Round) -> QuerySet[Assignment]:
     """The untaken reviews that the user could still do independently."""
     own = Assignment.objects.filter(round_page=OuterRef("round_page"), reviewer=user)
     earlier = Review.objects.filter(
         assignment__round_page__page=OuterRef("round_page__page"), assignment__reviewer=user
     )
-    return to_do().filter(
-        ~access.seen_by(user, "round_page__page"),
-        ~Exists(own),
-        Q(round__is_second_look=False) | ~Exists(earlier),
-        reviewer=None,
-        round__reviewers=user,
-    )
+    # Inside an OR, PostgreSQL checks this row after row, and stops at the first that passes.
+    # Standing alone, it may be joined to the whole study.
+    is_seen = access.seen_by(user, "round_page__page")
+    is_not_blind = is_seen | (Q(round__is_second_look=True) & Exists(earlier))
+    return to_do(round_).filter(~is_not_blind, ~Exists(own), reviewer=None, round__reviewers=user)
 
 
 def untakeable(round_: Round) -> int:
     """How many reviews no reviewer of the round can do."""
-    left = to_do().filter(round=round_, reviewer=None)
+    left = to_do(round_).filter(reviewer=None)
     for reviewer in round_.reviewers.all():
-        left = left.exclude(pk__in=pool_for(reviewer).filter(round=round_))
+        left = left.exclude(pk__in=pool_for(reviewer, round_))
         if not left.exists():
             return 0
     return left.count()
@@ -88,13 +87,13 @@ def take_next(by: User, round_: Round) -> int | None:
 
 @prepared
 def _first_own(user: User, round_: Round) -> QuerySet[Assignment, Any]:
-    queue = to_do().filter(round=round_, reviewer=user).order_by("is_skipped", "position")
+    queue = to_do(round_).filter(reviewer=user).order_by("is_skipped", "position")
     return queue.values_list("pk", "is_skipped")[:1]
 
 
 def pool_in_order(user: User, round_: Round) -> QuerySet[Assignment, int]:
     # The reviewer is always empty, but PostgreSQL reads the index in order only if it is named.
-    pool = pool_for(user).filter(round=round_).order_by("reviewer", "is_skipped", "position")
+    pool = pool_for(user, round_).order_by("reviewer", "is_skipped", "position")
     return pool.values_list("pk", flat=True)
 
 

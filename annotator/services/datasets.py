@@ -3,13 +3,15 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 import msgspec
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from msgspec.structs import astuple
 
 from annotator.domain import locked_share, scoring
 from annotator.domain.locked_share import Candidate
-from annotator.domain.rubric import Rubric
+from annotator.domain.rubric import Answers, Rubric
 from annotator.models import statistics
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion
@@ -17,6 +19,7 @@ from annotator.models.pages import Page, Snapshot
 from annotator.models.rounds import Assignment, Consensus, Round, RoundPage
 from annotator.models.studies import Study
 from annotator.services import history
+from annotator.services.collection import bulk
 from annotator.services.collection.pages import batches
 from annotator.services.sentences import dataset as sentences
 from language import near_duplicates
@@ -27,6 +30,20 @@ Sides = dict[int, str]
 _DECIDED = Q(state=RoundPage.State.SETTLED) | Q(
     left_out__in=[RoundPage.LeftOut.BY_LEAD, RoundPage.LeftOut.RULED_OUT]
 )
+
+
+class Frozen(msgspec.Struct):
+    """A dataset page in the making. A model for each would hold the study's lock much longer."""
+
+    round_page_id: int
+    page_id: int
+    snapshot_id: int
+    answers: Answers
+    raw: float | None = None
+    normalized: float | None = None
+    label: str = ""
+    group: int = 0
+    side: str = ""
 
 
 def in_force(pages: QuerySet[RoundPage]) -> QuerySet[RoundPage]:
@@ -61,10 +78,7 @@ def freeze(
     )
     settled = RoundPage.objects.filter(pk__in=in_force(counted))
     columns = settled.order_by("page").values_list("pk", "page", "snapshot", "consensus__answers")
-    rows = [
-        DatasetPage(round_page_id=pk, page_id=page, snapshot_id=snapshot, answers=answers)
-        for pk, page, snapshot, answers in columns
-    ]
+    rows = [Frozen(*row) for row in columns]
     if not rows:
         return None
     cutoff, left_out = _label(rubric, rows), _left_out(counted, rows)
@@ -91,34 +105,33 @@ def freeze(
         left_out=left_out,
         test_size=sum(row.side == DatasetPage.Side.TEST for row in rows),
     )
-    for row in rows:
-        row.version = version
-    DatasetPage.objects.bulk_create(rows, batch_size=2000)
+    bulk.insert(DatasetPage(version=version), Frozen.__struct_fields__, [*map(astuple, rows)])
     statistics.after_adding(len(rows), DatasetPage, RoundPage, Consensus)
     history.record(study, by, message("Froze dataset version %(number)s.", number=version.number))
     return version
 
 
-def _label(rubric: Rubric, rows: Sequence[DatasetPage]) -> scoring.Cutoff:
+def _label(rubric: Rubric, rows: Sequence[Frozen]) -> scoring.Cutoff:
     """Set each row's score and label. A page that is marked by sentence has neither."""
     if rubric.unit == "sentence":
         return scoring.fit_cutoff(rubric, [])
     scorer = scoring.Scorer(rubric)
     raws = [scorer(row.answers) for row in rows]
     cutoff = scoring.fit_cutoff(rubric, raws)
+    normalized, label = cache(cutoff.normalized), cache(cutoff.label)
     for row, raw in zip(rows, raws, strict=True):
-        row.raw, row.normalized = None if raw is None else float(raw), cutoff.normalized(raw)
-        row.label = cutoff.label(raw) or cutoff.label_of(scorer, row.answers) or ""
+        row.raw, row.normalized = None if raw is None else float(raw), normalized(raw)
+        row.label = label(raw) or cutoff.label_of(scorer, row.answers) or ""
     return cutoff
 
 
-def _answered(rubric: Rubric, rows: Sequence[DatasetPage], labels: Counter[str]) -> dict[str, int]:
+def _answered(rubric: Rubric, rows: Sequence[Frozen], labels: Counter[str]) -> dict[str, int]:
     if rubric.unit == "sentence":
-        return sentences.counts(rubric, rows)
+        return sentences.counts(rubric, [row.answers for row in rows])
     return dict(labels) if rubric.label_item else {}
 
 
-def _left_out(counted: QuerySet[RoundPage], rows: Sequence[DatasetPage]) -> dict[str, int]:
+def _left_out(counted: QuerySet[RoundPage], rows: Sequence[Frozen]) -> dict[str, int]:
     """Each page that is not in the dataset counts once, for the last reason that it was given."""
     out = counted.exclude(left_out__in=["", RoundPage.LeftOut.UNFINISHED])
     reasons = dict(out.order_by("pk").values_list("page", "left_out"))
@@ -126,7 +139,7 @@ def _left_out(counted: QuerySet[RoundPage], rows: Sequence[DatasetPage]) -> dict
     return dict(Counter(why for page, why in reasons.items() if page not in kept))
 
 
-def _lock_test_share(study: Study, rows: Sequence[DatasetPage]) -> str:
+def _lock_test_share(study: Study, rows: Sequence[Frozen]) -> str:
     """Set each row's group and side. A page's side holds across versions and rubrics."""
     before = DatasetPage.objects.filter(version__study=study)
     earlier = dict(before.values_list("page", "side").distinct())
@@ -183,7 +196,7 @@ def _unlocked(given: Sides, pages: Sequence[Candidate], unit: str, locked: Sides
     return {p.id: given[p.id] for p in pages if p.id in given and ties.isdisjoint(p.ties(unit))}
 
 
-def _content_hash(rows: Sequence[DatasetPage], digests: dict[int, str]) -> str:
+def _content_hash(rows: Sequence[Frozen], digests: dict[int, str]) -> str:
     """Depends on what the rows hold and not on their ids, so it is the same on any installation."""
     lines = sorted(
         msgspec.json.encode(

@@ -84,7 +84,7 @@ def send(*, by: User, run: Run, pages: Collection[int]) -> Round:
             "Invite another reviewer, or tick other pages.",
             pages=count,
         )
-    round_.reviewers.set([u for u in team if assignments.pool_for(u).filter(round=round_).exists()])
+    round_.reviewers.set([u for u in team if assignments.pool_for(u, round_).exists()])
     what = message(
         "Sent pages for a second look (%(pages)s) as round %(round)s.",
         pages=len(earlier),

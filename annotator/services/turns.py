@@ -1,12 +1,12 @@
 """Keeping apart the short transactions that many people make at once."""
 
 import fcntl
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from django.db import connection, transaction
+
+from annotator.services import flushing
 
 
 def alone_in(round_id: int) -> None:
@@ -37,38 +37,11 @@ def atomic_in_turn() -> Iterator[None]:
     SQLite's own writers sleep for up to 100 ms between tries. Its lock still keeps them apart.
     """
     # Inside a transaction it holds SQLite's lock, which the head of the queue is waiting for.
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    if not flushing.applies():
         with transaction.atomic():
             yield
         return
-    database = Path(connection.settings_dict["NAME"]).resolve()
-    with _flushed_afterwards(database), _opened(database.parent) as folder:
+    with flushing.afterwards(), flushing.opened(flushing.database().parent) as folder:
         fcntl.flock(folder, fcntl.LOCK_EX)
         with transaction.atomic():
             yield
-
-
-@contextmanager
-def _flushed_afterwards(database: Path) -> Iterator[None]:
-    """The commit is on the disk when this ends, but the next writer need not wait for that.
-
-    With a write-ahead log, NORMAL differs from FULL only in not flushing the log at a commit.
-    """
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA synchronous=NORMAL")
-        try:
-            yield
-        finally:
-            cursor.execute("PRAGMA synchronous=FULL")
-    # Closing a file drops the process's locks on it, but SQLite keeps none on the log.
-    with _opened(Path(f"{database}-wal")) as log:
-        os.fsync(log)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

@@ -22,6 +22,10 @@ class _Borrowed(io.TextIOWrapper):
     # Otherwise every line asks the file, through each of an upload's wrappers.
     closed = False
 
+    def __init__(self, file: IO[bytes], encoding: str) -> None:
+        super().__init__(file, encoding, newline="")
+        self._CHUNK_SIZE = 2**17
+
     def close(self) -> None:
         """The file is read more than once, and is its owner's to close."""
 
@@ -52,7 +56,7 @@ def lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     is_code_page, longest = encoding in CODE_PAGES, limits.MAX_LINE_CHARACTERS
     file.seek(0)
     try:
-        for line in iter(partial(_Borrowed(file, encoding, newline="").readline, longest + 1), ""):
+        for line in iter(partial(_Borrowed(file, encoding).readline, longest + 1), ""):
             if len(line) > longest:
                 raise Refused(
                     "The file has a line of more than %(limit)s characters.", limit=f"{longest:,}"

@@ -8,11 +8,10 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from annotator import access
-from annotator.models.datasets import DatasetPage
 from annotator.models.rounds import Assignment
 from annotator.services.exporting.changes import Changes, between
 from annotator.services.exporting.columns import is_scored
-from annotator.web.http import Request, paginate, paginate_wide
+from annotator.web.http import Request, paginate
 from language.messages import Refused
 
 KINDS = {
@@ -33,9 +32,11 @@ def index(request: Request, study_id: int) -> HttpResponse:
 def detail(request: Request, dataset_version_id: int) -> HttpResponse:
     context = _frame(request, dataset_version_id)
     helped = Assignment.objects.filter(round_page=OuterRef("round_page"), is_assisted=True)
-    pages = access.reveal(request.user, context["version"].pages.all())
-    details = DatasetPage.objects.select_related("page").annotate(is_assisted=Exists(helped))
-    page = paginate_wide(request, pages.order_by(F("raw").desc(nulls_last=True), "page"), details)
+    pages = context["version"].pages.order_by(F("raw").desc(nulls_last=True), "page")
+    # The order tells of every page's score, and not only of those that are shown.
+    access.reveal(request.user, pages)
+    details = pages.select_related("page").annotate(is_assisted=Exists(helped))
+    page = paginate(request, access.Listing(request.user, pages, details))
     return render(request, "datasets/detail.html", context | {"page": page})
 
 

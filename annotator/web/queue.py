@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -56,10 +56,10 @@ def queue_of(user: User, round_: Round) -> Queue:
 
 @prepared
 def _counts(user: User, round_: Round) -> QuerySet[Round, Any]:
-    done = Assignment.objects.filter(state=Assignment.State.DONE)
+    done = Assignment.objects.filter(round=round_, state=Assignment.State.DONE)
     counts = [
-        Subquery(some.filter(reviewer=user, round=round_).values(n=Func("pk", function="COUNT")))
-        for some in (done, assignments.to_do())
+        Subquery(some.filter(reviewer=user).values(n=Func("pk", function="COUNT")))
+        for some in (done, assignments.to_do(round_))
     ]
     pooled = Subquery(assignments.pool_in_order(user, round_)[:1])
     return Round.objects.filter(pk=round_.pk).values_list(*counts, pooled)
@@ -107,11 +107,12 @@ def progress(request: Request, round_id: int) -> HttpResponse:
     missing = Assignment.objects.filter(round_page=OuterRef("round_page"), review=None)
     details = Assignment.objects.annotate(awaits_others=Exists(missing))
     details = details.select_related("round_page__page", "review")
+    unfinished_first = own.order_by(F("review").desc(nulls_first=True), "-pk")
     context = {
         "study": round_.study,
         "round": round_,
         "queue": queue_of(request.user, round_),
-        "page": paginate_wide(request, own.order_by("-review", "-pk"), details),
+        "page": paginate_wide(request, unfinished_first, details, 20),
         "is_waiting": round_.pages.filter(state=RoundPage.State.HELD).exists(),
         "mark": round_.is_practice and practice.marks(request.user, round_).get(request.user.pk),
     }

@@ -40,16 +40,15 @@ def index(request: Request, round_id: int) -> HttpResponse:
     telling = Q(state__in=[State.DIFFERS, State.SETTLED]) | Q(
         left_out__in=RoundPage.LEFT_OUT_BY_ANSWERS
     )
-    pages = pages.filter(~telling | Q(pk__in=access.reveal(request.user, pages.filter(telling))))
     reviews = Assignment.objects.select_related("reviewer").order_by("pk")
     owed = access.awaited_from(request.user).filter(round_page__page=OuterRef("page"))
-    submitted = Review.objects.filter(assignment__round_page=OuterRef("pk"))
-    listed = (
-        pages.select_related("page", "consensus")
+    submitted = Assignment.objects.filter(round_page=OuterRef("pk"), review__isnull=False)
+    details = (
+        round_.pages.select_related("page", "consensus")
         .annotate(is_owed=Exists(owed), has_review=Exists(submitted))
         .prefetch_related(Prefetch("assignments", reviews))
-        .order_by("pk")
     )
+    listed = access.Listing(request.user, pages.order_by("pk"), details, telling=telling)
     context = {"study": round_.study, "round": round_, "section": "rounds", "tabs": TABS}
     return render(
         request, "rounds/pages.html", context | {"state": state, "page": paginate(request, listed)}

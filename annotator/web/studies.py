@@ -14,11 +14,11 @@ from django.views.decorators.http import require_POST
 from annotator import access
 from annotator.domain import presets
 from annotator.domain.protocols import DEFAULT, PROTOCOLS, Protocol
-from annotator.models.studies import Study
+from annotator.models.studies import Change, Study
 from annotator.services import sample_study, studies
 from annotator.web import stages
 from annotator.web.forms import LongTextField, refusals
-from annotator.web.http import Request, paginate, posted
+from annotator.web.http import Request, paginate, paginate_wide, posted
 from annotator.web.queue import open_queues
 from annotator.web.round_forms import SampleField, TeamSizeField, sample_of
 from annotator.web.rubrics.choosing import asked_rubric
@@ -130,7 +130,6 @@ def edit(request: Request, study_id: int) -> HttpResponse:
 
 def history(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
-    changes = study.changes.select_related("by").order_by("-pk")
-    return render(
-        request, "studies/history.html", {"study": study, "page": paginate(request, changes)}
-    )
+    details = Change.objects.select_related("by")
+    page = paginate_wide(request, study.changes.order_by("-pk"), details)
+    return render(request, "studies/history.html", {"study": study, "page": page})

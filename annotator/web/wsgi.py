@@ -3,6 +3,7 @@
 import gc
 import os
 from importlib import import_module
+from pathlib import Path
 
 from django.core.wsgi import get_wsgi_application
 from django.template.loader import get_template
@@ -15,10 +16,11 @@ application = get_wsgi_application()
 # Loads every view, the queues and the list of sites now, so that no visitor waits for them.
 reverse("home")
 import_module("annotator.queues").app.connection_for_write().get_transport_cls()
+import_module("sqlalchemy.dialects.sqlite")
 site_of("https://example.org/")
-# Likewise the review screen, which each process would otherwise compile for its first reviewer.
-for name in ("edit", "turn", "split", "reading", "steps", "sender", "options", "keys"):
-    get_template(f"reviews/{name}.html")
-get_template("base.html")
+# Likewise the templates, which each process would otherwise compile for itself.
+templates = Path(__file__).parents[1] / "templates"
+for template in templates.rglob("*.html"):
+    get_template(template.relative_to(templates).as_posix())
 # What is loaded by now stays, so no request's garbage collection needs to go through it.
 gc.freeze()

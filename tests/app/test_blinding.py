@@ -181,6 +181,19 @@ def test_the_dashboard_does_not_spoil_a_possible_third_reviewer(client, study, l
     assert assignments.next_for(by=lead, round_=round_)
 
 
+def test_a_list_unblinds_a_lead_only_to_the_part_that_they_open(client, study, lead, reviewers):
+    make_pages(study, 60)
+    round_ = start_round(study, reviewers[:1], sample_size=0)
+    factories.review_all(round_, reviewers[0], lambda page: answers(round_.rubric))
+    client.force_login(lead)
+
+    shown = client.get(reverse("round-pages", args=[round_.pk]), {"state": "settled", "page": 2})
+
+    assert shown.context["page"].paginator.count == 60
+    pages = {row.page_id for row in shown.context["page"]}
+    assert (len(pages), set(lead.sightings.values_list("page", flat=True))) == (10, pages)
+
+
 def test_a_round_passes_over_only_the_pages_that_were_seen(study, reviewers):
     by_both, by_one, *_ = make_pages(study, 5)
     for reviewer, page in [(0, by_both), (1, by_both), (0, by_one)]:

@@ -88,7 +88,7 @@ def test_a_flagged_page_is_sent_back_or_left_out(round_, lead, reviewers):
     assert assignments.next_for(by=reviewers[0], round_=round_) == own.pk
 
     consensus.leave_out(by=lead, page=page)
-    assert not assignments.to_do().filter(round_page=page).exists()
+    assert not assignments.to_do(page.round).filter(round_page=page).exists()
 
 
 def test_leaving_out_a_settled_page_can_be_undone(conflict, lead):

@@ -145,3 +145,7 @@ def test_the_contract_loads_no_heavy_library():
 @given(st.from_regex(PLAIN, fullmatch=True))
 def test_an_address_that_skips_w3lib_is_one_that_it_would_leave_unchanged(url):
     assert safe_url_string(url) == canonicalize_url(url, keep_fragments=True) == url
+    # A fragment sends it the long way.
+    assert clean_address(url) == clean_address(f"{url}#top") == url
+    assert site_of(url) == site_of(f"{url}#top")
+    assert canonical_address(url) == canonical_address(f"{url}#top")

@@ -35,6 +35,13 @@ def test_a_statistic_is_finite_and_inside_its_interval_or_says_why_not(pages):
 
 
 @given(tables)
+def test_the_statistic_to_report_is_the_same_when_it_is_worked_out_alone(pages):
+    panel = Panel(reviews(*pages))
+
+    assert panel.estimate_on(FIVE) == panel.on_item(FIVE).estimate
+
+
+@given(tables)
 def test_the_order_of_pages_reviewers_and_the_scale_changes_nothing(pages):
     mirrored = [[answer and 6 - answer for answer in reversed(page)] for page in reversed(pages)]
 

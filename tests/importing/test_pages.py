@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 
 import pytest
@@ -93,6 +94,19 @@ def test_staged_pages_are_unseen_until_all_are_published(study, lead, monkeypatc
 
     assert seen == [(500, 0), (600, 0)]
     assert study.pages.filter(snapshot__isnull=False).count() == 600
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.django_db(transaction=True)
+def test_an_import_is_flushed_to_the_disk_and_leaves_later_commits_safe(study, lead, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda _: flushed.append(study.pages.count()))
+
+    texts.add_texts(by=lead, study=study, texts=[texts.Text(f"نص {n}") for n in range(600)])
+
+    names = ("synchronous", "wal_autocheckpoint")
+    asked = [connection.cursor().execute(f"PRAGMA {name}") for name in names]
+    assert (flushed, [answer.fetchone() for answer in asked]) == ([600], [(2,), (1000,)])
 
 
 def test_an_import_makes_no_query_for_each_row(study):

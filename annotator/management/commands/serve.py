@@ -1,5 +1,6 @@
 import contextlib
 import ctypes
+import os
 import signal
 import socket
 import subprocess
@@ -110,7 +111,11 @@ def _start_web(listener: socket.socket) -> subprocess.Popen:
         "--preload",
     ]
     command = [*PYTHON, "gunicorn", *options, "annotator.web.wsgi"]
-    return subprocess.Popen(command, pass_fds=[listener.fileno()], preexec_fn=_end_with_parent)
+    # Otherwise glibc grows a thread's heap a page at a time: a system call for each imported text.
+    environment = {"MALLOC_TOP_PAD_": str(16 * 2**20), **os.environ}
+    return subprocess.Popen(
+        command, env=environment, pass_fds=[listener.fileno()], preexec_fn=_end_with_parent
+    )
 
 
 def _prepare_broker() -> None:

@@ -19,8 +19,9 @@ def insert(pattern: Model, varying: Sequence[str], rows: Sequence[Sequence[Any]]
         return []
     meta, quote = pattern._meta, connection.ops.quote_name
     own = [cast(Field, meta.get_field(name)) for name in varying]
-    shared = [field for field in meta.concrete_fields if field not in own and field is not meta.pk]
-    same = [f.get_db_prep_save(f.pre_save(pattern, add=True), connection) for f in shared]
+    others = [field for field in meta.concrete_fields if field not in own and field is not meta.pk]
+    given = {f: f.get_db_prep_save(f.pre_save(pattern, add=True), connection) for f in others}
+    shared = {field: value for field, value in given.items() if value is not None}
     as_json = [(at, field) for at, field in enumerate(own) if isinstance(field, JSONField)]
     columns = [quote(str(field.column)) for field in [*own, *shared]]
     slots = f"({', '.join(['%s'] * len(columns))})"
@@ -29,7 +30,7 @@ def insert(pattern: Model, varying: Sequence[str], rows: Sequence[Sequence[Any]]
         for batch in batches(rows, (connection.features.max_query_params or 5000) // len(columns)):
             values: list[Any] = []
             for row in batch:
-                whole = [*row, *same]
+                whole = [*row, *shared.values()]
                 for at, field in as_json:
                     whole[at] = field.get_db_prep_save(whole[at], connection)
                 values += whole

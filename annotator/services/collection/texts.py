@@ -17,7 +17,7 @@ from annotator.models import statistics
 from annotator.models.accounts import User
 from annotator.models.pages import Page, Snapshot
 from annotator.models.studies import Study, Term
-from annotator.services import history
+from annotator.services import flushing, history
 from annotator.services.collection import bulk, copies, pages
 from language.messages import Refused, message
 
@@ -73,13 +73,14 @@ def adding(
     unpublished = Page.with_staged.filter(study=study, staged_in__isnull=False)
     _discard(unpublished.filter(added_at__lt=timezone.now() - ABANDONED_AFTER))
     try:
-        for batch in pages.batches(new):
-            _stage(Page(study=study, source=source, staged_in=stamp), batch)
-        with transaction.atomic():
-            _publish(by, study, unpublished.filter(staged_in=stamp))
-            if any(text for _, text in new):
-                copies.group_soon(by, study)
-            yield
+        with flushing.meanwhile():
+            for batch in pages.batches(new):
+                _stage(Page(study=study, source=source, staged_in=stamp), batch)
+            with transaction.atomic():
+                _publish(by, study, unpublished.filter(staged_in=stamp))
+                if any(text for _, text in new):
+                    copies.group_soon(by, study)
+                yield
     finally:
         _discard(unpublished.filter(staged_in=stamp))
 

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterable
 
 from annotator.domain import sentences
-from annotator.domain.rubric import Rubric
+from annotator.domain.rubric import Answers, Rubric
 from annotator.domain.sentences import Marked
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from training.contract import STANCE, Example, ItemScale, Page, Target, Verdict
 
 
-def counts(rubric: Rubric, rows: Iterable[DatasetPage]) -> dict[str, int]:
+def counts(rubric: Rubric, pages: Iterable[Answers]) -> dict[str, int]:
     """Sentences by class."""
-    found = Counter(sentences.parts_of(mark)[0] for row in rows for mark in row.answers.values())
+    found = Counter(sentences.parts_of(mark)[0] for marks in pages for mark in marks.values())
     return {key: found[key] for key in rubric.items[0].choices}
 
 
