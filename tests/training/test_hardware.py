@@ -9,7 +9,7 @@ from tests.training.running import balanced_accuracy, notes, run
 from tests.training.tiny import planted
 from training.contract import Setup, Target
 from training.neural import windows
-from training.neural.hardware import Budget, Hardware
+from training.neural.hardware import Budget, Hardware, must_fit
 from training.neural.loop import Loop, Schedule
 from training.workspace import Workspace
 
@@ -54,6 +54,15 @@ def test_a_cpu_uses_bfloat16_only_if_it_has_the_instructions(monkeypatch, flags,
     assert Hardware.choose(Setup(device="cpu", precision="float32")).precision == "float32"
 
 
+def test_a_gpu_is_kept_from_the_attention_that_plans_for_each_shape(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: True)
+    torch.backends.cuda.enable_cudnn_sdp(True)
+
+    assert Hardware.choose(Setup()) == Hardware("cuda", torch.bfloat16)
+    assert not torch.backends.cuda.cudnn_sdp_enabled()
+
+
 def test_asking_for_a_gpu_that_is_not_there_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
 
@@ -73,6 +82,35 @@ def test_a_page_that_cannot_fit_at_all_is_refused(encoder, memory):
 
     with pytest.raises(Refused, match="even for one page"):
         run(planted(), recipe="base", encoder=encoder)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.AcceleratorError("CUDA error: out of memory"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        RuntimeError("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED"),
+    ],
+)
+def test_a_lack_of_memory_is_known_whichever_library_meets_it(error):
+    room = budget(1024)
+
+    def work():
+        if room.tokens > 256:
+            raise error
+        return room.tokens
+
+    assert room.attempt(work) == 256
+    with pytest.raises(Refused, match="ran out of memory"), must_fit():
+        raise error
+
+
+def test_another_fault_of_the_gpu_is_not_taken_for_a_lack_of_memory():
+    def work():
+        raise torch.AcceleratorError("CUDA error: an illegal memory access was encountered")
+
+    with pytest.raises(torch.AcceleratorError), must_fit():
+        budget(1024).attempt(work)
 
 
 def test_batching_by_length_survives_a_lack_of_memory_and_keeps_the_order():

@@ -1,6 +1,7 @@
 """Where models run, at what precision, and how much fits at once."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
@@ -18,6 +19,8 @@ _NO_ROOM = message(
     "The GPU ran out of memory even for one page. Free the GPU, choose a "
     "smaller model, or run on the CPU."
 )
+# How CUDA itself, cuBLAS and cuDNN say it, where they and not torch ask for the memory.
+_OUT_OF_MEMORY = re.compile(r"CUDA.* out of memory|_ALLOC(ATION)?_FAILED")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Hardware:
         if setup.precision == "float32":
             return cls(device)
         if device == "cuda":
+            # cuDNN's attention plans anew for each shape, and batches by length rarely repeat one.
+            torch.backends.cuda.enable_cudnn_sdp(False)
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             return cls(device, torch.bfloat16 if native else torch.float16)
         can = torch.cpu.get_capabilities()
@@ -84,8 +89,11 @@ class Budget:
     def attempt(self, work: Callable[[], T]) -> T:
         """Do `work`, which asks for `batches`, again and again until they fit."""
         while True:
-            with contextlib.suppress(torch.OutOfMemoryError):
+            try:
                 return work()
+            except RuntimeError as error:
+                if not _is_out_of_memory(error):
+                    raise
             # Here the error, and with it the failed batch's tensors, has been let go.
             if self.tokens < 128:
                 raise Refused.because(_NO_ROOM)
@@ -101,8 +109,14 @@ def must_fit() -> Iterator[None]:
     """For what no smaller batch would help: a model's weights, or its optimiser's state."""
     try:
         yield
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        if not _is_out_of_memory(error):
+            raise
         raise Refused.because(_NO_ROOM) from error
+
+
+def _is_out_of_memory(error: RuntimeError) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
 
 
 @contextlib.contextmanager
