@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from annotator.domain.rubric import Rubric
+from annotator.tables.cells import spelling_key
 from language.messages import Refused
 from training.contract import ItemScale, Target
 
@@ -37,10 +38,10 @@ def label_target(labels: Sequence[str], positive: str = "") -> Target:
             found=len(sizes),
             most=MOST_CLASSES,
         )
-    by_name = {label.casefold(): label for label in sizes}
-    if positive and positive.casefold() not in by_name:
+    by_name = {spelling_key(label): label for label in sizes}
+    if positive and spelling_key(positive) not in by_name:
         raise Refused("No page has the label “%(label)s”.", label=positive)
-    named = (by_name[name] for name in (positive.casefold(), *_GOOD) if name in by_name)
+    named = (by_name[name] for name in (spelling_key(positive), *_GOOD) if name in by_name)
     positive = next(named, None) or min(sizes, key=sizes.__getitem__)
     return Target(
         classes=[*(label for label in sizes if label != positive), positive], positive=positive

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from annotator.exports.sheets import Kind, Sheet, batched
+from annotator.domain.batches import batches
+from annotator.exports.sheets import Kind, Sheet
 from annotator.tables.cells import guarded
 
 ROWS_A_PIECE = 50
@@ -14,13 +15,13 @@ ROWS_A_PIECE = 50
 def as_csv(sheet: Sheet) -> Iterator[bytes]:
     """With a byte-order mark, without which Excel misreads Arabic."""
     yield "\ufeff".encode() + _csv_lines([sheet.names])
-    for rows in batched(sheet.rows, ROWS_A_PIECE):
+    for rows in batches(sheet.rows, ROWS_A_PIECE):
         yield _csv_lines([[_cell(c.kind, row.get(c.name)) for c in sheet.columns] for row in rows])
 
 
 def as_json_lines(sheet: Sheet) -> Iterator[bytes]:
     encoder, names = msgspec.json.Encoder(), sheet.names
-    for rows in batched(sheet.rows, ROWS_A_PIECE):
+    for rows in batches(sheet.rows, ROWS_A_PIECE):
         yield encoder.encode_lines([{name: row.get(name) for name in names} for row in rows])
 
 

@@ -4,8 +4,9 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from annotator.domain.batches import batches
 from annotator.exports.lines import json_text
-from annotator.exports.sheets import Sheet, batched
+from annotator.exports.sheets import Sheet
 from annotator.exports.zipping import Member, pieces_of
 
 ROWS_A_GROUP = 500
@@ -19,7 +20,7 @@ def as_parquet(sheet: Sheet) -> Iterator[bytes]:
     schema = pyarrow.schema([(c.name, TYPES.get(c.kind, "string")) for c in sheet.columns])
     with tempfile.TemporaryFile() as file:
         with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-            for rows in batched(sheet.rows, ROWS_A_GROUP):
+            for rows in batches(sheet.rows, ROWS_A_GROUP):
                 cells = [
                     [_cell(column.kind, row.get(column.name)) for row in rows]
                     for column in sheet.columns

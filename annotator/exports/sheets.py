@@ -1,11 +1,9 @@
 """A table to be written, with what its codebook says of each column."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-T = TypeVar("T")
 # A "code" is our own word or a rubric's key, and needs no quoting.
 Kind = Literal["text", "code", "integer", "number", "json"]
 Row = Mapping[str, Any]
@@ -48,9 +46,3 @@ def codebook(sheets: Iterable[Sheet]) -> Sheet:
         for value, meaning in [(None, c.meaning), *c.values.items()]
     ]
     return Sheet("codebook", columns, rows)
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch

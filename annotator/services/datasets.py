@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from msgspec.structs import astuple
 
 from annotator.domain import locked_share, scoring
+from annotator.domain.batches import batches
 from annotator.domain.locked_share import Candidate
 from annotator.domain.rubric import Answers, Rubric
 from annotator.models import statistics
@@ -20,7 +21,6 @@ from annotator.models.rounds import Assignment, Consensus, Round, RoundPage
 from annotator.models.studies import Study
 from annotator.services import history
 from annotator.services.collection import bulk
-from annotator.services.collection.pages import batches
 from annotator.services.sentences import dataset as sentences
 from language import near_duplicates
 from language.messages import message

@@ -24,3 +24,4 @@ for template in templates.rglob("*.html"):
     get_template(template.relative_to(templates).as_posix())
 # What is loaded by now stays, so no request's garbage collection needs to go through it.
 gc.freeze()
+gc.set_threshold(10_000)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.domain.review import Highlight
 from annotator.models.accounts import Invitation, Token, User
 from annotator.models.jobs import Job, Queue
@@ -23,7 +24,6 @@ from annotator.models.verdicts import Assessment, Suggestion
 from annotator.services import datasets, jobs, rounds
 from annotator.services.archive import arriving, contents, deleting, schema, studies
 from annotator.services.collection import screening
-from annotator.services.collection.pages import batches
 from language.messages import Refused, message
 from tests import factories
 from tests.archive.helpers import assert_whole, exported, imported, members

@@ -84,7 +84,7 @@ def test_the_methods_tell_what_really_happened(searched, version):
         "down to rank 4 to 12",
         "SerpApi",
         "Duplicates were removed (n = 4)",
-        "Round 1 took 12 pages, which 2 reviewers rated on",
+        "In round 1, 2 reviewers rated the pages (n = 12) on",
         "independently (random seed 1)",
         "could not see each other's answers",
         "settled by discussion",

@@ -6,7 +6,7 @@ from typing import Any, cast
 from django.db import connection
 from django.db.models import Field, JSONField, Model
 
-from annotator.services.collection.pages import batches
+from annotator.domain.batches import batches
 
 
 def insert(pattern: Model, varying: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[int]:

@@ -4,13 +4,13 @@ from collections import Counter
 
 from django.db import transaction
 
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.jobs import Job, Queue
 from annotator.models.pages import Page, Snapshot
 from annotator.models.studies import Study
 from annotator.services import jobs
 from annotator.services.attempts import Attempt
-from annotator.services.collection.pages import batches
 from language import near_duplicates
 from language.messages import message
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.pages import CorpusDocument
 from annotator.models.studies import Study
@@ -50,7 +51,7 @@ def add_table(*, by: User, study: Study, table: Table) -> int:
     access.require_lead(by, study)
     texts = [(row.text, pages.address_in(table, row)) for row in read_pages(table)]
     before = study.corpus.count()
-    for batch in pages.batches(texts):
+    for batch in batches(texts):
         keep(study, batch)
     if added := study.corpus.count() - before:
         history.record(study, by, message("Texts added to the corpus: %(texts)s.", texts=added))

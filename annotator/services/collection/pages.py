@@ -1,12 +1,13 @@
 """What every way of adding pages shares: telling pages apart, and finding them again."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 from urllib.parse import unquote
 
 from django.db.models import Q, QuerySet
 
+from annotator.domain.batches import batches
 from annotator.models.pages import Crawl, Page, Snapshot
 from annotator.models.studies import Study
 from annotator.tables.cells import excerpt
@@ -19,12 +20,7 @@ from language.normalise import fold
 BATCH = 500
 OPENING = 300
 
-T = TypeVar("T")
 _DEFAULTS = [field.get_default() for field in Page._meta.concrete_fields]
-
-
-def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def digest(*parts: str) -> str:

@@ -8,12 +8,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.pages import Page, Reason, Screening
 from annotator.models.rounds import RoundPage
 from annotator.models.studies import Study
 from annotator.services import history
-from annotator.services.collection import fetching, pages, reasons
+from annotator.services.collection import fetching, reasons
 from crawler.contract import Exclusion
 from language.messages import Message, Refused, message
 
@@ -124,7 +125,7 @@ def _states(ids: list[int]) -> dict[int, tuple[Verdict, bool]]:
     columns = "pk", "snapshot", "decision", "reason", "merged_into"
     return {
         pk: (Verdict(*verdict), snapshot is not None)
-        for batch in pages.batches(ids)
+        for batch in batches(ids)
         for pk, snapshot, *verdict in Page.objects.filter(pk__in=batch).values_list(*columns)
     }
 
@@ -136,7 +137,7 @@ def _apply(
     in_hand = in_hand.exclude(state=RoundPage.State.LEFT_OUT)
     changes, causes = [], []
     alike: dict[Verdict, list[int]] = defaultdict(list)
-    for batch in pages.batches(list(wanted)):
+    for batch in batches(list(wanted)):
         held = set(in_hand.filter(page__in=batch).values_list("page", flat=True))
         for pk, (before, is_saved) in _states(list(batch)).items():
             if (after := wanted[pk]) == before:
@@ -147,7 +148,7 @@ def _apply(
                 changes.append((pk, before, after))
                 alike[after].append(pk)
     for verdict, ids in alike.items():
-        for batch in pages.batches(ids):
+        for batch in batches(ids):
             Page.objects.filter(pk__in=batch).update(**verdict._asdict())
     return changes, causes
 

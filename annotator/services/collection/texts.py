@@ -13,6 +13,7 @@ from django.db.models import OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.models import statistics
 from annotator.models.accounts import User
 from annotator.models.pages import Page, Snapshot
@@ -74,7 +75,7 @@ def adding(
     _discard(unpublished.filter(added_at__lt=timezone.now() - ABANDONED_AFTER))
     try:
         with flushing.meanwhile():
-            for batch in pages.batches(new):
+            for batch in batches(new):
                 _stage(Page(study=study, source=source, staged_in=stamp), batch)
             with transaction.atomic():
                 _publish(by, study, unpublished.filter(staged_in=stamp))
@@ -107,7 +108,7 @@ def _already_there(study: Study, wanted: list[Page], texts: Sequence[Text]) -> d
     found = pages.known(study, {page.key for page in wanted})
     pairs = zip(wanted, texts, strict=True)
     others = [(p, t) for p, t in pairs if t.url and t.text and p.key not in found]
-    for batch in pages.batches(others):
+    for batch in batches(others):
         there = pages.known(study, {page.final_key for page, _ in batch})
         snapshots = Snapshot.objects.filter(pk__in=[page.snapshot_id for page in there.values()])
         stored = dict(snapshots.values_list("page", "text"))
@@ -143,5 +144,5 @@ def _publish(by: User, study: Study, staged: QuerySet[Page]) -> None:
 
 
 def _discard(staged: QuerySet[Page]) -> None:
-    for batch in pages.batches(list(staged.values_list("pk", flat=True))):
+    for batch in batches(list(staged.values_list("pk", flat=True))):
         Page.with_staged.filter(pk__in=batch).delete()

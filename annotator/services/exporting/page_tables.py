@@ -6,8 +6,9 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.domain.scoring import Scorer
-from annotator.exports.sheets import Column, Row, Sheet, batched
+from annotator.exports.sheets import Column, Row, Sheet
 from annotator.models.accounts import User
 from annotator.models.pages import Page
 from annotator.models.rounds import Round, RoundPage
@@ -85,7 +86,7 @@ def _pages(
         "text": columns.text_field(options, "snapshot__text"),
     }
     found = study.pages.order_by("pk").values_list(*fields.values())
-    for batch in batched(found.iterator(columns.BATCH), columns.BATCH):
+    for batch in batches(found.iterator(columns.BATCH), columns.BATCH):
         in_rounds = _in_rounds(taken, seen, [values[0] for values in batch])
         for values in batch:
             page = dict(zip(fields, values, strict=True))

@@ -6,9 +6,10 @@ from typing import Any
 
 from annotator import access
 from annotator.domain import sentences
+from annotator.domain.batches import batches
 from annotator.domain.rubric import Answers, in_language
 from annotator.domain.scoring import Scorer
-from annotator.exports.sheets import Column, Row, Sheet, batched
+from annotator.exports.sheets import Column, Row, Sheet
 from annotator.models.accounts import User
 from annotator.models.pages import Snapshot
 from annotator.models.rounds import Assignment, Review, Round, RoundPage
@@ -170,7 +171,7 @@ class Reviews:
         """Texts are read apart, or the database would carry them all through its sort."""
         reviews = self._reviews.order_by("assignment__round_page__page", "assignment", "revision")
         found = reviews.values_list(*FIELDS.values()).iterator(columns.BATCH)
-        for batch in batched(found, columns.BATCH):
+        for batch in batches(found, columns.BATCH):
             rows = [dict(zip(FIELDS, values, strict=True)) for values in batch]
             wanted = Snapshot.objects.filter(pk__in=[row["snapshot"] for row in rows if text])
             texts = dict(wanted.values_list("pk", "text"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from django.db.models import Q
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.domain.review import Work
 from annotator.domain.rubric import Answers
 from annotator.models.accounts import User
@@ -56,7 +57,7 @@ def additions(
     by: User, version: RubricVersion, answered: Answered, people: Reviewers, faults: FaultList
 ) -> list[Addition]:
     found = []
-    for batch in pages.batches(_by_page(answered, people, faults)):
+    for batch in batches(_by_page(answered, people, faults)):
         known = _known(by, version, [one.page.pk for one in batch if one.page.pk])
         for one in batch:
             try:

@@ -8,6 +8,7 @@ import msgspec
 from django.db.models import OuterRef, Subquery
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.domain.review import Work
 from annotator.domain.rubric import Answers
 from annotator.models import statistics
@@ -18,7 +19,6 @@ from annotator.models.studies import ConsensusRule, RubricVersion
 from annotator.services import assignments, consensus, history, rounds, studies
 from annotator.services.attempts import Attempt
 from annotator.services.collection import bulk, fetching
-from annotator.services.collection.pages import batches
 from annotator.services.importing.additions import DECIDED, Addition, Answered, additions
 from annotator.services.importing.reviewers import Reviewers
 from annotator.tables.faults import FaultList

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import IO
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.pages import Page
 from annotator.models.rounds import Round
 from annotator.models.studies import RubricVersion, Study
 from annotator.services.archive.container import is_archive
-from annotator.services.collection import fetching, pages, texts
+from annotator.services.collection import fetching, texts
 from annotator.services.importing import answers, passages, returning, saved_pages
 from annotator.services.importing.additions import Addition, additions
 from annotator.services.importing.reviewers import Reviewers
@@ -184,5 +185,5 @@ def _keep_sides(found: Sequence[tuple[Page, Entry]]) -> None:
         by_side[entry.split].append(page.pk)
     by_side.pop("", None)
     for side, ids in by_side.items():
-        for batch in pages.batches(ids):
+        for batch in batches(ids):
             Page.objects.filter(pk__in=batch, given_side="").update(given_side=side)

@@ -1,6 +1,7 @@
 """Checking that imported evidence and sentence marks fit their page's text."""
 
 from annotator.domain import review, sentences
+from annotator.domain.batches import batches
 from annotator.domain.review import Work
 from annotator.domain.rubric import Rubric
 from annotator.models.pages import Page, Snapshot
@@ -18,7 +19,7 @@ def check(rubric: Rubric, found: list[tuple[Page, Entry]], column: str, faults: 
         for page, entry in found
         if any(rubric.unit == "sentence" or w.highlights for g in entry.given for w in g.works)
     ]
-    for batch in pages.batches(marked, 100):
+    for batch in batches(marked, 100):
         saved = Snapshot.objects.filter(pk__in=[snapshot for snapshot, _ in batch])
         texts = dict(saved.values_list("pk", "text"))
         for snapshot, entry in batch:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from annotator.domain.batches import batches
 from annotator.models.pages import Page, Snapshot
 from annotator.models.studies import Study
-from annotator.services.collection import pages
 from annotator.services.exporting.columns import PageIds
 from annotator.tables.entries import Entry
 from language.messages import Message, message
@@ -19,7 +19,7 @@ def pages_of(study: Study, entries: Sequence[Entry], notes: list[Message]) -> di
     saved = study.pages.filter(snapshot__isnull=False).values_list("pk", "given_id")
     named = [(pk, entry) for pk, given in saved if (entry := by_id.get(ids(pk, given)))]
     found, changed = {}, 0
-    for batch in pages.batches(named):
+    for batch in batches(named):
         own = Page.objects.in_bulk([pk for pk, _ in batch])
         snapshots = Snapshot.objects.filter(pk__in=[page.snapshot_id for page in own.values()])
         texts = dict(snapshots.values_list("page", "text"))

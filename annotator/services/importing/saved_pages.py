@@ -9,6 +9,7 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.jobs import Queue
 from annotator.models.pages import Page
@@ -46,7 +47,7 @@ def add(*, by: User, study: Study, new: Sequence[Page], file: IO[bytes]) -> None
             job = jobs.enqueue(
                 by=by, study=study, kind=KIND, title=title, queue=Queue.CRAWL, file=stored
             )
-            for batch in pages.batches([page.pk for page in new]):
+            for batch in batches([page.pk for page in new]):
                 Page.objects.filter(pk__in=batch).update(waits_for=job)
     except BaseException:
         default_storage.delete(stored)

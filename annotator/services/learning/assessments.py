@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator import access
+from annotator.domain.batches import batches as in_parts
 from annotator.models.accounts import User
 from annotator.models.jobs import Queue
 from annotator.models.studies import Study
@@ -14,7 +15,6 @@ from annotator.services import jobs
 from annotator.services.attempts import Attempt
 from annotator.services.collection import fetching
 from annotator.services.collection.duplicates import key_of
-from annotator.services.collection.pages import batches as in_parts
 from annotator.services.learning import examples, seen_verdicts, serving, store, to_assess
 from annotator.services.learning.warm import WarmChild
 from crawler import contract as crawler

@@ -4,6 +4,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.jobs import Job, Queue
@@ -14,7 +15,6 @@ from annotator.models.verdicts import Suggestion
 from annotator.services import assignments, history, jobs
 from annotator.services.attempts import Attempt
 from annotator.services.collection import copies
-from annotator.services.collection.pages import batches
 from annotator.services.learning import examples, serving, store
 from language import near_duplicates
 from language.messages import Refused, message

@@ -7,9 +7,9 @@ from pathlib import Path
 from django.utils import timezone
 from msgspec.structs import asdict, replace
 
+from annotator.domain.batches import batches
 from annotator.models.runs import Comparison, Run, RunPrediction, RunReport
 from annotator.services.attempts import Attempt
-from annotator.services.collection.pages import batches
 from annotator.services.learning import analysis, encoders, examples, plans, recipe_files, store
 from language.messages import message
 from training.contract import (

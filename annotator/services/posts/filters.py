@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotator import access
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.jobs import Job, Queue
 from annotator.models.pages import NO_HEALTH_WORD, OFF_TOPIC, Page
@@ -14,7 +15,6 @@ from annotator.models.studies import Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
 from annotator.services.collection import copies, reasons, screening
-from annotator.services.collection.pages import batches
 from child.process import Child
 from language.messages import Refused, message
 from training import contract

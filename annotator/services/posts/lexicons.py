@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from annotator import access
 from annotator.domain import posts
+from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.jobs import Job, Queue
 from annotator.models.pages import NO_HEALTH_WORD, Page
@@ -13,7 +14,6 @@ from annotator.models.studies import Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
 from annotator.services.collection import screening
-from annotator.services.collection.pages import batches
 from language.messages import message
 
 KIND = "apply lexicon"

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotator import access
 from annotator.domain import sentences
+from annotator.domain.batches import batches
 from annotator.domain.sentences import Marked
 from annotator.models.accounts import User
 from annotator.models.jobs import Job, Queue
@@ -19,7 +20,6 @@ from annotator.models.studies import RubricVersion, Study
 from annotator.services import history, jobs
 from annotator.services.attempts import Attempt
 from annotator.services.collection import copies
-from annotator.services.collection.pages import batches
 from annotator.services.learning import serving, store
 from annotator.services.learning.warm import WarmChild
 from annotator.services.sentences import dataset

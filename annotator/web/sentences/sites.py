@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 
 from annotator import access
 from annotator.domain import sentences
+from annotator.domain.batches import batches
 from annotator.domain.rubric import Option
 from annotator.models.rounds import Round
 from annotator.models.sentences import Reading
 from annotator.services.collection import sites as crawls
-from annotator.services.collection.pages import batches
 from annotator.services.learning import results, verdicts
 from annotator.services.sentences import reading as readings
 from annotator.services.sentences import sites

@@ -89,7 +89,7 @@ def _screening(found: Findings) -> Iterator[str]:
         yield _("Others have yet to be screened (n = %(pages)s).") % {
             "pages": count(flow.undecided)
         }
-    yield _("In all, %(pages)s pages were included.") % {"pages": count(flow.included)}
+    yield _("The number of pages included was %(pages)s.") % {"pages": count(flow.included)}
     yield from _saving(found.study.pages.filter(decision=Page.Decision.INCLUDED))
 
 

@@ -110,8 +110,8 @@ def _numbered(blocks: Iterable[Block]) -> Iterator[Block]:
 def _statistics(found: Findings) -> Iterator[str]:
     if found.agreement.seen:
         yield _(
-            "Agreement was measured item by item on the %(pages)s pages that had more than one "
-            "review, with the coefficient that suits each scale and the number of reviewers."
+            "Agreement was measured item by item on the pages (n = %(pages)s) that had more than "
+            "one review, with the coefficient that suits each scale and the number of reviewers."
         ) % {"pages": count(found.agreement.pages)}
     if found.comparisons:
         yield _(

@@ -15,9 +15,9 @@ from django.utils.translation import gettext as _
 
 from annotator import access
 from annotator.domain import quality, sentences
+from annotator.domain.batches import batches
 from annotator.domain.estimates import Integers
 from annotator.domain.flow import Flow
-from annotator.exports.sheets import batched
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.rounds import Round
@@ -111,7 +111,7 @@ class Findings:
         found: Counter[tuple[str, str]] = Counter()
         keys = [item.key for item in self.rubric.items]
         stored = self.pages.values_list(Cast("answers", TextField()), flat=True)
-        for batch in batched(map(msgspec.json.decode, stored.iterator()), 500):
+        for batch in batches(map(msgspec.json.decode, stored.iterator()), 500):
             if self.rubric.unit == "page":
                 # Item by item, as counting pairs takes several times as long.
                 for key in keys:

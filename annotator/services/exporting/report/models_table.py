@@ -31,11 +31,10 @@ def trained(found: Findings) -> list[Run]:
 def methods(version: DatasetVersion, runs: Sequence[Run]) -> Iterator[str]:
     values = {"pages": wording.count(version.test_size)}
     if version.test_size and version.unit == DatasetVersion.Unit.SITE:
-        yield _("A test share of %(pages)s pages was locked, keeping each site whole.") % values
+        yield _("A test share (n = %(pages)s) was locked, keeping each site whole.") % values
     elif version.test_size:
         yield (
-            _("A test share of %(pages)s pages was locked, keeping near-duplicates together.")
-            % values
+            _("A test share (n = %(pages)s) was locked, keeping near-duplicates together.") % values
         )
     for folds, repeats, seed, split in dict.fromkeys(map(_design, runs)):
         yield _(

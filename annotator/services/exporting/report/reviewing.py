@@ -61,7 +61,7 @@ def rounds(found: Findings) -> Iterator[str]:
     # Last, as nothing that was said above can be vouched for of these.
     for round_ in (r for r in found.rounds if r.kind == Round.Kind.IMPORTED):
         sentence = _(
-            "Answers for %(pages)s pages were made elsewhere and imported (round %(round)s); "
+            "Some pages (n = %(pages)s) had answers made elsewhere and imported (round %(round)s); "
             "whether they were made blind is not recorded."
         )
         told = _values(round_, facts[round_.pk])
@@ -128,10 +128,10 @@ def _round(round_: Round, facts: dict[str, Any]) -> Iterator[str]:
         )
         return
     if facts["reviewers"] == 1:
-        yield _("Round %(round)s took %(pages)s pages, which one reviewer rated %(when)s.")
+        yield _("In round %(round)s, one reviewer rated the pages (n = %(pages)s) %(when)s.")
     else:
         yield _(
-            "Round %(round)s took %(pages)s pages, which %(reviewers)s reviewers rated %(when)s."
+            "In round %(round)s, %(reviewers)s reviewers rated the pages (n = %(pages)s) %(when)s."
         )
     if not facts["sample"]:
         yield _("Each page had one reviewer (random seed %(seed)s).")
@@ -142,7 +142,7 @@ def _round(round_: Round, facts: dict[str, Any]) -> Iterator[str]:
         )
     else:
         yield _(
-            "A random sample of %(sample)s pages (%(how)s; seed %(seed)s) was given to %(each)s "
+            "A random sample (n = %(sample)s; %(how)s; seed %(seed)s) was given to %(each)s "
             "reviewers each, who worked independently, and every other page to one."
         )
     if facts["unfinished"]:
@@ -167,7 +167,7 @@ def _blinding(facts: list[dict[str, Any]]) -> Iterator[str]:
 
 def labelling(version: DatasetVersion, ways: dict[str, int]) -> Iterator[str]:
     """Only of a version that the reader may see."""
-    yield _("The dataset holds %(pages)s pages with final answers (%(ways)s).") % {
+    yield _("The dataset holds the pages with final answers (n = %(pages)s; %(ways)s).") % {
         "pages": count(version.size),
         "ways": counted((str(how.label), ways[how]) for how in Consensus.How if how in ways),
     }
