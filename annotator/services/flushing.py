@@ -3,14 +3,15 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
-from django.db import DatabaseError, connection
+from django.db import connection
 
-# Some 130 MB of log. Past that, a writer copies it into the database itself, as usual.
+# Some 130 MB of log. Past that, it is copied into the database at once, as usual.
 LONGEST_LOG_PAGES = 8000
-CHECKPOINT_EVERY_SECONDS = 0.01
+FLUSH_EVERY_SECONDS = 0.02
 
 
 def applies() -> bool:
@@ -29,33 +30,42 @@ def afterwards() -> Iterator[None]:
     """
     with _setting("synchronous", "NORMAL", usually="FULL"):
         yield
-    # Closing a file drops the process's locks on it, but SQLite keeps none on the log.
-    with opened(Path(f"{database()}-wal")) as log:
-        os.fsync(log)
+    _flush(_log())
 
 
 @contextmanager
 def meanwhile() -> Iterator[None]:
-    """`afterwards` for a run of large commits, which another core copies out of the log."""
+    """`afterwards` for a run of large commits. The next writer copies them out of the log.
+
+    The thread must not checkpoint: before SQLite 3.51.3, one that races a commit can lose pages.
+    """
     if not applies():
         yield
         return
     done = threading.Event()
-    copier = threading.Thread(target=_checkpoint_until, args=[done])
-    with afterwards(), _setting("wal_autocheckpoint", LONGEST_LOG_PAGES, usually=1000):
-        copier.start()
+    long_log = _setting("wal_autocheckpoint", LONGEST_LOG_PAGES, usually=1000)
+    with afterwards(), long_log, ThreadPoolExecutor(1) as thread:
+        flushes = thread.submit(_flush_until, done, _log())
         try:
             yield
         finally:
             done.set()
-            copier.join()
+        flushes.result()
 
 
-def _checkpoint_until(done: threading.Event) -> None:
-    # A full disk is the writer's to report.
-    with closing(connection), suppress(DatabaseError):
-        while not done.wait(CHECKPOINT_EVERY_SECONDS):
-            connection.cursor().execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+def _flush_until(done: threading.Event, log: Path) -> None:
+    while not done.wait(FLUSH_EVERY_SECONDS):
+        _flush(log)
+
+
+def _log() -> Path:
+    return Path(f"{database()}-wal")
+
+
+def _flush(log: Path) -> None:
+    # Closing a file drops the process's locks on it, but SQLite keeps none on the log.
+    with opened(log) as descriptor:
+        os.fsync(descriptor)
 
 
 @contextmanager

@@ -62,7 +62,7 @@ def submit(
     if missing := rubric.unanswered(work.answers):
         raise Refused("Some items have no answer yet (%(items)s).", items=len(missing))
     with turns.atomic_in_turn():
-        if assignment.round_page.in_sample:
+        if assignment.round_page.in_sample or assignment.round.is_second_look:
             # It depends on the page's other reviews, and may release the rest of the round.
             turns.alone_in(assignment.round_id)
         else:
@@ -120,7 +120,8 @@ def _lock(by: User, assignment: Assignment) -> bool:
     [(is_seen, round_.closed_at, page.state, page.left_out, page.consensus_id, *own)] = found
     for name, value in zip(CHANGING, own, strict=True):
         setattr(assignment, name, value)
-    return not is_seen
+    # If it had to wait for a tab that was being shown suggestions, only the locked row is fresh.
+    return not (is_seen or assignment.is_assisted)
 
 
 @prepared

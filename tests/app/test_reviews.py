@@ -2,17 +2,18 @@ import json
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 from django.contrib.sessions.models import Session
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
 from annotator.models.rounds import Review
-from annotator.services import assignments, rounds
+from annotator.services import assignments, rounds, second_looks
 from language.messages import Refused
 from tests import factories
 from tests.factories import answers, make_pages, start_round
@@ -204,6 +205,28 @@ def test_a_sample_whose_last_reviews_arrive_at_once_is_settled_and_releases_the_
 
     states = sorted(round_.pages.values_list("state", flat=True))
     assert states == ["in review"] * 2 + ["settled"] * 3
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_second_look_counts_a_correction_that_arrives_with_it(study, lead, reviewers, rubric):
+    author, second = reviewers[:2]
+    make_pages(study, 15)
+    first = start_round(study, [author], sample_size=0)
+    factories.review_all(first, author, lambda page: answers(rubric, 0))
+    with transaction.atomic():
+        round_ = rounds.add_round(lead, first.rubric_version, [second], is_second_look=True)
+        for page in first.pages.all():
+            second_looks._hand_out(round_, page)
+
+    while pk := assignments.next_for(by=second, round_=round_):
+        new = round_.assignments.get(pk=pk)
+        carried = new.round_page.assignments.get(is_carried=True)
+        together(
+            partial(factories.submit, carried, answers(rubric, 1)),
+            partial(factories.submit, new, answers(rubric, 0)),
+        )
+
+    assert list(round_.pages.values_list("state", flat=True)) == ["differs"] * 15
 
 
 def test_a_third_tab_does_not_push_out_the_second(client, own):

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from annotator.domain import presets
 from annotator.models.pages import Page, Snapshot
-from annotator.services import rounds
+from annotator.services import flushing, rounds
 from annotator.services.collection import texts
 from annotator.services.importing import files
 from annotator.services.importing.files import import_file
@@ -100,6 +100,7 @@ def test_staged_pages_are_unseen_until_all_are_published(study, lead, monkeypatc
 @pytest.mark.django_db(transaction=True)
 def test_an_import_is_flushed_to_the_disk_and_leaves_later_commits_safe(study, lead, monkeypatch):
     flushed = []
+    monkeypatch.setattr(flushing, "FLUSH_EVERY_SECONDS", 60)
     monkeypatch.setattr(os, "fsync", lambda _: flushed.append(study.pages.count()))
 
     texts.add_texts(by=lead, study=study, texts=[texts.Text(f"نص {n}") for n in range(600)])
