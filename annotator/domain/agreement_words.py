@@ -47,7 +47,7 @@ STRENGTHS: dict[Strength, Message] = {
     "excellent": message("Excellent"),
 }
 _MEANINGS: dict[Strength, Message] = {
-    "poor": message("Reviewers agree little more than chance would. Discuss the guidance first."),
+    "poor": message("Reviewers agree barely beyond chance, if at all. Discuss the guidance first."),
     "fair": message("Reviewers often read this differently. The guidance needs to be clearer."),
     "moderate": message("Reviewers agree on the clear pages and differ on others. Go over those."),
     "good": message("Reviewers agree well beyond chance, with some differences left to settle."),

@@ -24,6 +24,8 @@ class Protocol(Struct, frozen=True, kw_only=True):
     recipes: tuple[str, ...]
     language: str = "ar"
     terms: tuple[str, ...] = ()
+    # In their place, for a study of English pages.
+    english_terms: tuple[str, ...] = ()
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -52,6 +54,14 @@ _PROTOCOLS = [
             "علاج السكتة الدماغية",
             "علاج الذبحة الصدرية",
         ),
+        english_terms=(
+            "hypertension",
+            "stroke",
+            "heart attack",
+            "blood pressure treatment",
+            "stroke treatment",
+            "angina treatment",
+        ),
     ),
     Protocol(
         name="credibility",
@@ -66,6 +76,7 @@ _PROTOCOLS = [
         consensus_rule="majority only",
         recipes=("hybrid",),
         terms=("نصائح طبية", "معلومات طبية", "معلومات صحية"),
+        english_terms=("medical advice", "medical information", "health information"),
     ),
     Protocol(
         name="honcode",

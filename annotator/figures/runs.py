@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.utils.text import Truncator
+from django.utils.translation import get_language_bidi
 from django.utils.translation import gettext as _
 
 from annotator.figures import feature_names
@@ -145,7 +146,9 @@ def _setting_name(key: str) -> str:
 
 
 def _legend(figure: "Figure") -> None:
-    figure.legend(loc="outside upper center", ncols=3, frameon=True, edgecolor=LINE)
+    is_rtl = get_language_bidi()
+    look: dict[str, Any] = {"markerfirst": not is_rtl, "reverse": is_rtl, "edgecolor": LINE}
+    figure.legend(loc="outside upper center", ncols=3, frameon=True, **look)
 
 
 def _heat_map(

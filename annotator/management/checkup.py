@@ -127,7 +127,10 @@ def _models() -> Iterator[Finding]:
 
 def _chosen_models(study: Study) -> Iterator[str]:
     for setup in plans.setups(plans.of(study)):
-        for name in plans.model_names(setup) + plans.named_in(dict(setup.options), "models"):
+        names = plans.model_names(setup) + plans.named_in(dict(setup.options), "models")
+        if setup.augment == "back-translation" and setup.translator.kind == "local":
+            names += setup.translator.models(study.language)
+        for name in names:
             is_used = name != setup.encoder or RECIPES[setup.recipe].needs_encoder
             if is_used and not plans.pretrained(study, name):
                 yield name

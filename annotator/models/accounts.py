@@ -28,6 +28,11 @@ class User(AbstractBaseUser):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def is_stand_in(self) -> bool:
+        """A simulated or imported person, whose address is made up."""
+        return not self.is_active and self.email.endswith(".invalid")
+
 
 class Invitation(models.Model):
     class Kind(models.TextChoices):

@@ -63,6 +63,11 @@ class Round(models.Model):
     def is_aside(self) -> bool:
         return self.kind in self.ASIDE
 
+    def sample_follows_terms(self) -> bool:
+        """Asking for it does nothing where no search term found the pages."""
+        termed = self.pages.filter(in_sample=True, page__term__isnull=False)
+        return self.is_stratified and termed.exists()
+
 
 class RoundPage(models.Model):
     """A page as one round reviews it."""
@@ -155,6 +160,9 @@ class Assignment(models.Model):
     def work(self) -> Work:
         """What the reviewer's form shows: the draft, or else what was submitted."""
         return self.draft or (self.review.work if self.review else Work())
+
+
+UNSENT_CORRECTION = models.Q(state=Assignment.State.DONE, draft__isnull=False)
 
 
 class Review(Evidence):

@@ -119,7 +119,7 @@ def start_practice(
     pass_mark: int,
     seed: int,
 ) -> Round:
-    """Give each reviewer the same settled pages, preferring those that several people scored."""
+    """Give each reviewer the same settled pages, if possible new to all and scored by several."""
     round_ = add_round(
         by, rubric_version, [], kind=Round.Kind.PRACTICE, pass_mark=pass_mark, seed=seed
     )
@@ -128,7 +128,9 @@ def start_practice(
     if not pages:
         raise Refused("Practice needs settled pages to compare with, and there are none yet.")
     random.Random(seed).shuffle(pages)
-    pages.sort(key=lambda page: not page[0])
+    done = Assignment.objects.filter(round__study=round_.study, reviewer__in=reviewers)
+    known = set(done.exclude(review=None).values_list("round_page__page", flat=True))
+    pages.sort(key=lambda page: (page[1] in known, not page[0]))
     RoundPage.objects.bulk_create(
         RoundPage(
             round=round_,

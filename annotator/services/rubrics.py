@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from django.db import transaction
 
 from annotator import access
-from annotator.domain import rubric_rules
+from annotator.domain import presets, rubric_rules
 from annotator.domain.rubric import Rubric
 from annotator.models.accounts import User
 from annotator.models.rubric_drafts import RubricDraft
@@ -122,7 +122,7 @@ def save_draft(*, by: User, study: Study) -> RubricVersion:
 
 
 def _save(by: User, study: Study, rubric: Rubric, replaces: str) -> RubricVersion:
-    names, version = names_in_use(study), next_version(study, rubric)
+    names, version = names_in_use(study), next_version(study, presets.owning_up(rubric))
     version.created_by = by
     version.save()
     _use(study, [*(rubric.name if name == replaces else name for name in names), rubric.name])

@@ -38,13 +38,14 @@ class SignUpForm(BaseUserCreationForm):
         model = User
         fields = ["name", "email"]
         widgets = {
-            "name": forms.TextInput({"autocomplete": "name", "dir": "auto"}),
+            "name": forms.TextInput({"autocomplete": "name", "dir": "auto", "autofocus": True}),
             "email": forms.EmailInput({"autocomplete": "username"}),
         }
         help_texts = {"email": gettext_lazy("You sign in with it. Miyar sends no mail.")}
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
+        self.fields["email"].widget.attrs["autofocus"] = False
         self.fields["password1"].help_text = PASSWORD_HELP
         self.fields["password2"].help_text = ""
 

@@ -15,7 +15,7 @@ from annotator.domain import consensus, sentences
 from annotator.domain.review import LONGEST_NOTE
 from annotator.models.accounts import User
 from annotator.models.prepared import prepared
-from annotator.models.rounds import Assignment, Round, RoundPage
+from annotator.models.rounds import UNSENT_CORRECTION, Assignment, Round, RoundPage
 from annotator.models.studies import Study
 from annotator.services import assignments, practice, reviews
 from annotator.web.forms import LongTextField
@@ -113,6 +113,7 @@ def progress(request: Request, round_id: int) -> HttpResponse:
         "round": round_,
         "queue": queue_of(request.user, round_),
         "page": paginate_wide(request, unfinished_first, details, 20),
+        "unsent": own.filter(UNSENT_CORRECTION).order_by("pk").values_list("pk", flat=True).first(),
         "is_waiting": round_.pages.filter(state=RoundPage.State.HELD).exists(),
         "mark": round_.is_practice and practice.marks(request.user, round_).get(request.user.pk),
     }

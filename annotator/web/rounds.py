@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from annotator import access
 from annotator.models.accounts import User
-from annotator.models.rounds import Assignment, Round, RoundPage
+from annotator.models.rounds import UNSENT_CORRECTION, Assignment, Round, RoundPage
 from annotator.models.studies import Study
 from annotator.services import assignments, consensus, practice, rounds, rubrics
 from annotator.web.forms import refusals
@@ -52,16 +52,24 @@ def start(request: Request, study_id: int) -> HttpResponse:
     if form.is_valid():
         ready = rounds.ready_for_review(form.cleaned_data["rubric_version"]).count()
         with refusals(form):
-            round_ = rounds.start_round(by=request.user, **form.settings(ready))
-            if short := min(form.cleaned_data["size"] or ready, ready) - round_.pages.count():
-                passed = _(
-                    "Pages passed over, as all these reviewers have seen their answers: %(pages)s."
-                )
-                messages.warning(request, passed % {"pages": short})
+            settings = form.settings(ready)
+            round_ = rounds.start_round(by=request.user, **settings)
+            size = min(form.cleaned_data["size"] or ready, ready)
+            _explain_shortfall(request, round_, size, settings["sample_size"])
             return redirect("round", round_.pk)
     ready = rounds.ready_for_review(study.current_rubric(name)).count()
     context = {"study": study, "section": "rounds", "form": form, "ready": ready}
     return render(request, "rounds/new.html", context | rubric_tabs(study, name))
+
+
+def _explain_shortfall(request: Request, round_: Round, size: int, sample_size: int) -> None:
+    pages, sample = round_.pages.count(), round_.pages.filter(in_sample=True).count()
+    if pages < size:
+        said = _("Pages passed over, as all these reviewers have seen their answers: %(pages)s.")
+        messages.warning(request, said % {"pages": size - pages})
+    if round_.reviewers_a_page > 1 and sample < min(sample_size, pages):
+        said = _("Too few reviewers are blind to some pages, so the sample has only %(pages)s.")
+        messages.warning(request, said % {"pages": sample})
 
 
 def start_practice(request: Request, study_id: int) -> HttpResponse:
@@ -104,6 +112,8 @@ def detail(request: Request, round_id: int) -> HttpResponse:
         "queue": request.user in team and queue_of(request.user, round_),
         "version": round_.dataset_versions.order_by("number").last(),
         "suggestions": suggestions.for_round(round_),
+        "untaken": assignments.to_do(round_).filter(reviewer=None).count(),
+        "unsent": not round_.is_closed and round_.assignments.filter(UNSENT_CORRECTION).count(),
         "assisted": round_.assignments.filter(is_assisted=True).exclude(review=None).count(),
         "close_form": CloseForm(),
     }

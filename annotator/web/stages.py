@@ -41,6 +41,12 @@ def overview(user: User, study: Study, rubric: str = "") -> dict[str, Any]:
         submitted=Count("pk"),
         in_sample=Count("round_page", filter=Q(round_page__in_sample=True), distinct=True),
     )
+    shows_figures = bool(run and results.reveal(user, run.version))
+    if round_:
+        step = _in_round(round_, counts)
+    else:
+        is_unproven = bool(run and shows_figures and not results.beats_guessing(run))
+        step = _between_rounds(study, rubric, flow, run, is_unproven)
     return {
         **rubric_tabs(study, rubric),
         "flow": flow,
@@ -49,9 +55,9 @@ def overview(user: User, study: Study, rubric: str = "") -> dict[str, Any]:
         "reviews": reviews,
         "version": versions.order_by("number").last(),
         "run": run,
-        "shows_figures": run and results.reveal(user, run.version),
+        "shows_figures": shows_figures,
         "jobs": study.jobs.filter(state__in=Job.ACTIVE).order_by("pk")[:5],
-        "step": _in_round(round_, counts) if round_ else _between_rounds(study, rubric, flow, run),
+        "step": step,
     }
 
 
@@ -68,7 +74,9 @@ def _in_round(round_: Round, counts: dict[str, int]) -> Step:
     return Step(why, _("Go to the round"), here)
 
 
-def _between_rounds(study: Study, rubric: str, flow: Flow, run: Run | None) -> Step:
+def _between_rounds(
+    study: Study, rubric: str, flow: Flow, run: Run | None, is_unproven: bool
+) -> Step:
     def step(why: str, label: str, name: str) -> Step:
         return Step(why, label, address(name, study, rubric))
 
@@ -90,6 +98,9 @@ def _between_rounds(study: Study, rubric: str, flow: Flow, run: Run | None) -> S
                 }
             return step(why, _("Invite a reviewer"), "team")
         return step(_("Pages are ready for review."), _("Start a round"), "round-new")
+    if is_unproven:
+        why = _("The model has not yet been shown to do better than guessing. More pages may help.")
+        return step(why, _("Add pages"), "pages-add")
     if run and run.version.rubric.unit == "sentence":
         return step(_("The model is ready for new pages."), _("Site report"), "site-report")
     if run:

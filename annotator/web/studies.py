@@ -1,5 +1,6 @@
 """The list of studies, and a study's overview, settings and history."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,7 +32,7 @@ LONGEST_TERM = 200
 
 class StudyForm(forms.ModelForm):
     terms = LongTextField(
-        label=_("Search terms"), help_text=_("One a line."), rows=7, required=False
+        label=_("Search terms"), help_text=_("One per line."), rows=7, required=False
     )
     double_coded = SampleField()
     reviewers_a_page = TeamSizeField()
@@ -67,6 +68,9 @@ class NewStudyForm(StudyForm):
     def __init__(self, data: Any, protocol: Protocol) -> None:
         super().__init__(data, studies.following(protocol.name), protocol.terms)
         self.initial["rubric"] = protocol.rubric
+        terms = {"en": protocol.english_terms, protocol.language: protocol.terms}
+        by_language = {language: "\n".join(own) for language, own in terms.items()}
+        self.fields["terms"].widget.attrs["data-by-language"] = json.dumps(by_language)
         rubrics = presets.built_in_rubrics()
         self.fields["rubric"].choices = [(r.name, words(r.title)) for r in rubrics]  # type: ignore[attr-defined]
 

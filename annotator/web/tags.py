@@ -1,6 +1,7 @@
 """Template tags and filters that every template has."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
 from django.utils.translation import get_language, get_language_bidi, gettext
@@ -65,6 +66,11 @@ def duration(seconds: float | None) -> str:
     if seconds < 5400:
         return gettext("%(minutes)s min") % {"minutes": round(seconds / 60)}
     return gettext("%(hours)s h") % {"hours": number(seconds / 3600, 1)}
+
+
+@register.filter
+def is_local(link: str) -> bool:
+    return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 @register.filter

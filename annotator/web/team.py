@@ -1,6 +1,7 @@
 """A study's members and invitations."""
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -12,6 +13,8 @@ from annotator.models.studies import Member
 from annotator.services import accounts, studies
 from annotator.web.accounts import link_for
 from annotator.web.http import Request, posted
+from annotator.web.tags import say
+from language.messages import message
 
 
 class InviteForm(forms.Form):
@@ -52,6 +55,8 @@ def change_role(request: Request, member_id: int) -> HttpResponse:
 def remove(request: Request, member_id: int) -> HttpResponse:
     member = access.led(request.user, Member, member_id)
     studies.remove_member(by=request.user, member=member)
+    removed = message("%(name)s is no longer in this study.", name=member.user.name)
+    messages.success(request, say(removed))
     return _to_team(request, member)
 
 

@@ -303,3 +303,20 @@ def test_a_review_is_flushed_to_the_disk_before_it_is_acknowledged(
     assert flushed == [(log.stat().st_ino, False, 1)]
     full = 2
     assert connection.cursor().execute("PRAGMA synchronous").fetchone() == (full,)
+
+
+def test_a_correction_that_was_never_submitted_is_shown_to_both_sides(client, own, lead, rubric):
+    def warnings():
+        client.force_login(own.reviewer)
+        mine = client.get(reverse("my-reviews", args=[own.round_id])).text
+        client.force_login(lead)
+        led = client.get(reverse("round", args=[own.round_id])).text
+        client.force_login(own.reviewer)
+        return ["have not submitted" in page for page in (mine, led)]
+
+    send(client, "review", own, answers(rubric, 0))
+    send(client, "review-draft", own, answers(rubric, 1), sequence=1)
+    assert warnings() == [True, True]
+
+    send(client, "review", own, answers(rubric, 1))
+    assert warnings() == [False, False]

@@ -151,3 +151,21 @@ def test_importing_the_same_answers_again_adds_nothing(study, lead, rubric):
         factories.import_answers(
             by=lead, rubric_version=version, answers=[(page, answers(rubric, 1))]
         )
+
+
+def test_practice_prefers_pages_that_are_new_to_its_reviewers(study, lead, reviewers, rubric):
+    make_pages(study, 8)
+    for reviewer, size in [(reviewers[0], 6), (reviewers[1], 2)]:
+        last = factories.start_round(study, [reviewer], sample_size=0, size=size)
+        review_all(last, reviewer, lambda page: answers(rubric))
+
+    round_ = rounds.start_practice(
+        by=lead,
+        rubric_version=last.rubric_version,
+        reviewers=reviewers[:1],
+        size=2,
+        pass_mark=90,
+        seed=1,
+    )
+
+    assert {row.page for row in round_.pages.all()} == {row.page for row in last.pages.all()}

@@ -1,6 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from msgspec.structs import replace
 
 from annotator.domain import presets
 from annotator.domain.rubric import Condition
@@ -208,3 +209,17 @@ def test_the_preview_scores_trial_answers(editor):
     answers = {f"item-{key}": value for key, value in make.answers(QUALITY, 1).items()}
 
     assert editor.client.get(editor.url("rubric-preview"), answers).context["score"] == "39"
+
+
+def test_a_changed_built_in_rubric_is_no_longer_credited_as_published(editor):
+    def shorter(rubric):
+        return replace(rubric, items=rubric.items[:-1])
+
+    rubrics.edit(by=editor.lead, study=editor.study, change=shorter)
+    changed = editor.save().rubric
+    editor.fill("rubric-item", "?key=authorship", label_ar="اسم الكاتب")
+
+    assert editor.save().rubric.source == f"{presets.ADAPTED} {QUALITY.source}"
+    assert changed.title == {"en": "Quality of health pages", "ar": "جودة الصفحات الصحية"}
+    assert not changed.description
+    assert presets.owning_up(QUALITY) == QUALITY

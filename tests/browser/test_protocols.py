@@ -37,3 +37,16 @@ def test_a_lead_follows_the_credibility_protocol_and_adds_a_rubric(admin, tab_fo
     check(tab, "comparison-table")
     tab.goto(f"{here}/models/settings/")
     check(tab, "protocol-recipes")
+
+
+def test_the_suggested_terms_follow_the_language_until_they_are_edited(admin, tab_for):
+    tab = tab_for(admin, "en")
+    tab.goto("/studies/new/")
+    language, terms = tab.locator("main [name=language]"), tab.locator("[name=terms]")
+
+    language.select_option("en")
+    assert terms.input_value().startswith("hypertension\nstroke")
+    terms.fill("asthma")
+    language.select_option("ar")
+
+    expect(terms).to_have_value("asthma")

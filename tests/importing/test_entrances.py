@@ -4,6 +4,7 @@ import re
 import pytest
 from django.core.management import CommandError, call_command
 
+from annotator.domain import presets
 from annotator.models.studies import Study
 from annotator.services.archive.studies import export_study
 from tests import factories
@@ -72,3 +73,11 @@ def test_the_agreement_command_reads_a_row_for_each_answer_too(tmp_path, capsys)
         printed.append(json.loads(capsys.readouterr().out))
 
     assert printed[0] == printed[1] and printed[0]["items"]["authorship"]["pages"] == 2
+
+
+def test_the_preview_warns_of_answers_to_another_rubric(as_lead, study):
+    row = {"id": "1", "text": "نص"} | factories.answers(presets.built_in("health-news-10"))
+
+    shown = as_lead.post(f"/studies/{study.pk}/import/preview/", {"file": upload([row])}).text
+
+    assert re.search(r'warning">The answers are left out.* health-news-10', shown)

@@ -6,6 +6,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from msgspec.structs import replace
 
 from annotator.models.rounds import Sighting
 from annotator.services.collection.pages import address_key
@@ -35,6 +36,19 @@ def test_a_pasted_text_gets_a_verdict_with_the_caveat(study, lead, client):
     page = client.get(waiting.url, follow=True)
     assert "High quality" in page.text
     assert "does not say whether the page&#x27;s medical claims are true" in page.text
+
+
+def test_a_verdict_that_is_the_less_likely_class_is_headed_as_unclear(study, lead, client):
+    helpers.train(study)
+    client.force_login(lead)
+    address = client.post(reverse("assess", args=[study.pk]), {"given": GOOD_TEXT}).url
+    factories.run_jobs()
+    assert "Unclear" not in client.get(address, follow=True).text
+
+    rows = study.batches.get().assessments
+    rows.update(verdict=replace(rows.get().verdict, probability=0.41))
+
+    assert "Unclear" in client.get(address, follow=True).text
 
 
 def test_a_report_answers_every_item_and_quotes_the_page(study, lead, encoder):

@@ -209,6 +209,11 @@ def test_a_model_of_the_items_serves_unless_another_is_clearly_better(study, enc
     study.runs.filter(pk=plain.pk).update(merit=2)
     assert serving.in_service(study) == full
 
+    guessing = full.metrics | {"balanced_accuracy": Estimate(0.55, 0.45, 0.65)}
+    study.runs.filter(pk=full.pk).update(metrics=guessing)
+    assert serving.in_service(study) == plain
+    study.runs.filter(pk=full.pk).update(metrics=full.metrics)
+
     worse = {"mcc": Estimate(-0.3, -0.5, -0.1)}
     Comparison.objects.update(first=full, second=plain, differences=worse)
 

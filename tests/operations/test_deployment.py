@@ -122,3 +122,15 @@ def test_the_doctor_is_content_until_a_studys_model_goes_missing(
     with pytest.raises(CommandError, match="models"):
         call_command("doctor")
     assert "Fix: Copy it to this path" in capsys.readouterr().out
+
+
+def test_the_doctor_looks_for_the_translation_models_that_a_study_would_use(study):
+    choose(study, "tfidf-svm+back-translation")
+
+    pair = ["Helsinki-NLP/opus-mt-ar-en", "Helsinki-NLP/opus-mt-en-ar"]
+    assert list(checkup._chosen_models(study)) == pair
+
+
+def test_a_backup_into_a_missing_folder_is_refused(study, tmp_path):
+    with pytest.raises(CommandError, match="no folder"):
+        call_command("backup", f"{tmp_path}/safe/")

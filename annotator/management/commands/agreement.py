@@ -1,5 +1,6 @@
 import re
 from argparse import ArgumentParser
+from collections import Counter
 from typing import Any
 
 from annotator.domain import presets
@@ -53,6 +54,11 @@ class Command(FileCommand):
         overall = panel.overall(rubric) if rubric and len(items) == len(rubric.items) else None
         for note in table.notes:
             self.note(note)
+        if lone := list(Counter(review.page for review in panel.reviews).values()).count(1):
+            self.note(
+                f"Pages with one review: {lone}. They count towards chance agreement in Fleiss's "
+                "and Gwet's coefficients. A study's dashboard leaves them out."
+            )
         if options["json"]:
             self.print_json({"items": {k: as_json(a) for k, a in items.items()}, **totals(overall)})
         else:

@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotator.management import base
 from annotator.services.archive import backups
+from language.messages import Refused
 
 
 class Command(base.Command):
@@ -12,11 +13,13 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "to", nargs="?", type=Path, help="a new file, or a folder (default: MIYAR_HOME/backups)"
+            "to", nargs="?", help="a new file, or a folder (default: MIYAR_HOME/backups)"
         )
 
-    def handle(self, *, to: Path | None, **options: Any) -> None:
-        path = backups.back_up(to)
+    def handle(self, *, to: str | None, **options: Any) -> None:
+        if to and to.endswith("/") and not Path(to).is_dir():
+            raise Refused("There is no folder %(path)s.", path=to)
+        path = backups.back_up(Path(to) if to else None)
         if options["json"]:
             self.print_json({"file": str(path), "bytes": path.stat().st_size})
         else:

@@ -99,7 +99,7 @@ def _term(page: ResultPage, terms: list[Term], chosen: Term | None) -> Term:
     if not page.query:
         raise Refused("The file does not show its query. Choose its term and upload it again.")
     raise Refused(
-        "Its query, “%(query)s”, does not match one term of this study. Choose its term and "
+        "Its query, “%(query)s”, matches no single term of this study. Choose its term and "
         "upload it again.",
         query=page.query[:200],
     )

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import IO
 
 from annotator import access
+from annotator.domain import presets
 from annotator.domain.batches import batches
+from annotator.domain.rubric import Rubric
 from annotator.models.accounts import User
 from annotator.models.pages import Page
 from annotator.models.rounds import Round
@@ -40,6 +43,8 @@ class Imported:
     round: Round | None = None
     columns: dict[str, str] = field(default_factory=dict)
     notes: list[Message] = field(default_factory=list)
+    wrong_rubric: Message | None = None
+    """The first of the notes, if the file's answers are to another rubric."""
 
 
 def import_file(
@@ -110,11 +115,13 @@ def import_table(
     answered = [(page, entry.given) for page, entry in found if entry.given]
     expected = additions(by, version, answered, people, faults)
     faults.refuse()
+    wrong_rubric = _other_rubric(version, table, roles)
     described = Imported(
         added=len(new),
         known=len(found) - len(new),
         columns={name: str(roles.get(at, "")) for at, name in enumerate(table.columns) if name},
-        notes=[*table.notes, *people.notes()],
+        notes=[*filter(None, [wrong_rubric]), *table.notes, *people.notes()],
+        wrong_rubric=wrong_rubric,
     )
     if dry_run:
         has_text = {page.key for page, text in new if text}
@@ -130,6 +137,28 @@ def import_table(
         fetching.fetch_new(by, study)
     counted = _counted(described, [*stored.new, *stored.waiting], stored.waiting)
     return replace(counted, round=stored.round)
+
+
+def _other_rubric(version: RubricVersion, table: Table, roles: mapping.Roles) -> Message | None:
+    unused = [name for at, name in enumerate(table.columns) if name and at not in roles]
+    if not unused or any(role.item for role in roles.values()):
+        return None
+    own = [other.rubric for other in version.study.current_rubrics()]
+    for rubric in [*own, *presets.built_in_rubrics()]:
+        if rubric.name != version.name and len(rubric.items) > 1 and _answers_all(table, rubric):
+            return message(
+                "The answers are left out, as they are to the rubric %(rubric)s. To import them, "
+                "add that rubric to the study if need be, and choose it for this file.",
+                rubric=rubric.name,
+            )
+    return None
+
+
+def _answers_all(table: Table, rubric: Rubric) -> bool:
+    with suppress(Refused):
+        found = {role.item for role in mapping.roles_of(table, rubric, {}).values()}
+        return found.issuperset(item.key for item in rubric.items)
+    return False
 
 
 def _counted(imported: Imported, new: Sequence[Addition], waiting: Sequence[Addition]) -> Imported:

@@ -34,6 +34,8 @@ def ask(
     access.require_lead(by, study)
     to_assess.require_few_enough(len(pages), sum(len(page.text) for page in pages))
     run = serving.in_service(study, rubric)
+    if not run and serving.is_coming(study, rubric):
+        raise Refused("The first model is being trained, or waits its turn. Try again soon.")
     if not run:
         raise Refused("This study has no model yet. Close a round to train one.")
     if run.version.rubric.unit == "sentence":

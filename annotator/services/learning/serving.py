@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet, Subquery
 
 from annotator import access
 from annotator.models.accounts import User
+from annotator.models.jobs import Job
 from annotator.models.runs import Plan, Run
 from annotator.models.studies import RubricVersion, Study
 from annotator.services import history
@@ -30,6 +31,11 @@ def for_rubric(rubric_version: RubricVersion) -> Run | None:
         answers_items=True, version__rubric_version__in=rubric_version.wordings()
     )
     return able.filter(_IS_PINNED).first() or _best(able)
+
+
+def is_coming(study: Study, rubric: str = "") -> bool:
+    own = study.runs.filter(version__rubric_version__name=study.rubric_name(rubric))
+    return own.filter(job__state__in=Job.ACTIVE).exists()
 
 
 def pinned(study: Study, rubric: str = "") -> Run | None:
@@ -84,6 +90,8 @@ def _best(runs: QuerySet[Run]) -> Run | None:
     if not best or best.answers_items:
         return best
     fuller = next((run for run in alike if run.answers_items), None)
+    if fuller and results.beats_guessing(best) and not results.beats_guessing(fuller):
+        return best
     paired = fuller and results.differences_from(best).get(fuller.pk)
     # An undefined MCC has no interval, and is no ground for preferring either.
     high = paired["mcc"].high if paired else None

@@ -143,8 +143,7 @@ def _described(
         cause = WITHHELD if verdict else row.cause
         return PageVerdict(*known, cause=said(cause) if cause else None)
     score, warnings = verdict.score, _warnings(verdict, is_learnt, is_unproven)
-    # A model of the items notices these itself, and asks for a human.
-    warnings += [] if run.answers_items else _about_the_page(row, run)
+    warnings += _about_the_page(row, run, {reason.kind for reason in verdict.needs_human})
     if row.signals is None and _reads_signals(run):
         warnings.append(NO_SIGNALS)
     rubric, language = run.version.rubric, get_language()
@@ -190,10 +189,11 @@ def _warnings(verdict: Verdict, is_learnt: bool, is_unproven: bool) -> list[Mess
     return warnings
 
 
-def _about_the_page(row: Assessment, run: Run) -> list[Message]:
+def _about_the_page(row: Assessment, run: Run, noticed: set[str]) -> list[Message]:
+    """But for what the model has noticed itself, and asks a human about."""
     warnings = []
-    if row.language not in ("", run.study.language):
+    if "language" not in noticed and row.language not in ("", run.study.language):
         warnings.append(message("The page is not in the language that the model learnt from."))
-    if len(row.text.split(maxsplit=FEW_WORDS)) < FEW_WORDS:
+    if "short" not in noticed and len(row.text.split(maxsplit=FEW_WORDS)) < FEW_WORDS:
         warnings.append(message("The text is very short, which gives the model little to go on."))
     return warnings

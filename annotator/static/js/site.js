@@ -16,6 +16,16 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = copied;
 });
 
+// A field that still holds what was suggested for one language follows the choice of another.
+document.addEventListener("change", ({ target }) => {
+  const field = target.name === "language" && target.form?.querySelector("[data-by-language]");
+  if (!field) return;
+  const suggested = JSON.parse(field.dataset.byLanguage);
+  if (["", ...Object.values(suggested)].includes(field.value)) {
+    field.value = suggested[target.value] ?? "";
+  }
+});
+
 // A finished job changes the page around it, but reloading must not wipe what is being typed.
 let isTyping = false;
 document.addEventListener("input", () => (isTyping = true));

@@ -36,7 +36,7 @@ SIGNALS = {
     "adverts": _("Adverts"),
     "references": _("References"),
     "author_details": _("Author's details"),
-    "feedback": _("Feedback"),
+    "feedback": _("A way to give feedback"),
     "search_box": _("Search box"),
     "certification": _("Certification"),
 }

@@ -1,5 +1,6 @@
 """Asking the model in service about pages, and reading its verdicts."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -33,6 +34,7 @@ def index(request: Request, study_id: int) -> HttpResponse:
         "form": form,
         **rubric_tabs(study, rubric),
         "run": serving.in_service(study, rubric),
+        "is_coming": partial(serving.is_coming, study, rubric),
         "caveat": verdicts.CAVEAT,
         "page": paginate(request, own.order_by("-pk"), 20),
     }
@@ -87,6 +89,7 @@ def detail(request: Request, assessment_id: int) -> HttpResponse:
         "batch": assessment.batch,
         "run": run,
         "verdict": verdict,
+        "is_unclear": _is_unclear(verdict, run),
         "read_page": assessment,
         "highlights": msgspec.json.encode(cited).decode(),
         **_scale(run),
@@ -94,6 +97,13 @@ def detail(request: Request, assessment_id: int) -> HttpResponse:
         **text_pane(assessment.text, assessment.blocks, assessment.language or study.language),
     }
     return render(request, "learning/assessment.html", context)
+
+
+def _is_unclear(verdict: verdicts.PageVerdict, run: Run) -> bool:
+    """The other of two classes is likelier, or the score lies on its side of the cut-off."""
+    by_score = run.version.cutoff.label(verdict.score.value) if verdict.score else None
+    is_outweighed = len(verdict.probabilities) == 2 and (verdict.probability or 0) < 0.5
+    return is_outweighed or by_score not in (None, verdict.label)
 
 
 def _scale(run: Run) -> dict[str, Any]:

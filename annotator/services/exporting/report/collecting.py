@@ -109,7 +109,7 @@ def _saving(included: QuerySet[Page]) -> Iterator[str]:
         yield _("Their content was saved %(when)s.") % {"when": period(taken[0], taken[-1])}
     if imported and taken:
         yield _(
-            "That excepts pages that were saved elsewhere, on dates not recorded, and imported "
+            "The exceptions were imported, having been saved elsewhere on dates not recorded "
             "(n = %(pages)s)."
         ) % {"pages": count(imported)}
     elif imported:

@@ -59,7 +59,7 @@ def agreement_table(found: Findings) -> Table | None:
 def _agreement_row(name: str, found: Agreement, signs: dict[str, str]) -> list[str]:
     raw = found.statistics.get("percent_agreement")
     percent = wording.formula(f"{raw.value:.0%}") if raw and raw.value is not None else wording.NONE
-    coefficient = f"{estimate(found.estimate)}{signs[said(found.name)]}"
+    coefficient = estimate(found.estimate, sign=signs[said(found.name)])
     return [name, count(found.pages), coefficient, percent, estimate(found.gwet)]
 
 

@@ -108,8 +108,7 @@ def _facts(rounds: list[Round]) -> dict[int, dict[str, Any]]:
 
 def _values(round_: Round, facts: dict[str, Any]) -> dict[str, object]:
     values: dict[str, object] = {name: count(n) for name, n in facts.items() if isinstance(n, int)}
-    termed = round_.pages.filter(in_sample=True, page__term__isnull=False)
-    is_stratified = round_.is_stratified and termed.exists()
+    is_stratified = round_.sample_follows_terms()
     return values | {
         "round": round_.number,
         "seed": round_.seed,

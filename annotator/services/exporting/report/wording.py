@@ -40,13 +40,13 @@ def share(part: int, whole: int) -> str:
     return formula(f"{part:,} ({part / whole:.0%})" if whole else "0")
 
 
-def estimate(found: Any, places: int = 2) -> str:
-    """Anything with a value and an interval from low to high."""
+def estimate(found: Any, places: int = 2, sign: str = "") -> str:
+    """Anything with a value and an interval from low to high. `sign` is a footnote's."""
     if found is None or found.value is None:
-        return NONE
+        return NONE + sign
     given = (found.value, found.low, found.high)
     value, *ends = (f"{round(x, places) + 0:.{places}f}" for x in given if x is not None)
-    return formula(f"{value} ({ends[0]}, {ends[1]})" if ends else value)
+    return formula((f"{value} ({ends[0]}, {ends[1]})" if ends else value) + sign)
 
 
 def p_value(p: float | None) -> str:
