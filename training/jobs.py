@@ -83,6 +83,9 @@ class Target(Struct, frozen=True, kw_only=True):
     unit: Unit = "page"
 
 
+PIVOTS = {"ar": "en", "en": "de"}
+
+
 class Translator(Struct, frozen=True, kw_only=True):
     """How back-translation is done. `kind` is a key of TRANSLATORS.
 
@@ -97,6 +100,12 @@ class Translator(Struct, frozen=True, kw_only=True):
     back: str = ""
     url: str = ""
     key: str = ""
+
+    def models(self, language: str) -> tuple[str, str]:
+        """The local models that take a text in this language out, and bring it back."""
+        pivot, usual = PIVOTS[language], "Helsinki-NLP/opus-mt"
+        outward = self.outward or f"{usual}-{language}-{pivot}"
+        return outward, self.back or self.outward or f"{usual}-{pivot}-{language}"
 
 
 class Setup(Struct, frozen=True, kw_only=True):

@@ -9,10 +9,10 @@ from language.messages import message
 from language.sentences import sentences
 from training.augment.checks import fault, language_of
 from training.cache import digest
+from training.jobs import PIVOTS
 from training.preparation import passages
 from training.workspace import Workspace
 
-_PIVOTS = {"ar": "en", "en": "de"}
 _LANGUAGE_NAMES = {"ar": "Arabic", "en": "English", "de": "German"}
 # Unpunctuated text goes in pieces, short enough for a small model and for a query string.
 _MOST_WORDS = 60
@@ -30,7 +30,7 @@ class Rewriting(ABC):
     def rewrite(self, pieces: list[str], language: str) -> list[str]: ...
 
     def make(self, wanted: Sequence[tuple[str, int]]) -> list[str | None]:
-        for language in _PIVOTS:
+        for language in PIVOTS:
             texts = [text for text, _ in wanted if language_of(text) == language]
             self._learn([piece for text in texts for piece in _pieces(text)], language)
         return [self._copy(text, number) for text, number in wanted]
@@ -78,11 +78,12 @@ class Paraphrase(Rewriting):
 
 class BackTranslation(Rewriting):
     def rewrite(self, pieces: list[str], language: str) -> list[str]:
-        translator, pivot = self.workspace.setup.translator, _PIVOTS[language]
-        abroad = self._translate(pieces, language, pivot, translator.outward)
+        pivot = PIVOTS[language]
+        outward, homeward = self.workspace.setup.translator.models(language)
+        abroad = self._translate(pieces, language, pivot, outward)
         # What came out empty has nothing to bring back, and will count as garbled.
         arrived = list(filter(None, abroad))
-        back = self._translate(arrived, pivot, language, translator.back or translator.outward)
+        back = self._translate(arrived, pivot, language, homeward)
         returned = dict(zip(arrived, back, strict=True))
         return [returned.get(piece, "") for piece in abroad]
 
@@ -91,6 +92,6 @@ class BackTranslation(Rewriting):
             from training.augment.remote import translate
 
             return translate(pieces, source, target, self.workspace)
-        model = self.workspace.seq2seq(name or f"Helsinki-NLP/opus-mt-{source}-{target}")
+        model = self.workspace.seq2seq(name)
         prompt = f"translate {_LANGUAGE_NAMES[source]} to {_LANGUAGE_NAMES[target]}: "
         return model.generate(pieces, message("Translating"), prompt=prompt, language=target)

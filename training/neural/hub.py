@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,9 +59,11 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        said = f"{type(error).__name__}: {error}".strip()
+        print(f"{name}: {said.splitlines()[0]}", file=sys.stderr, flush=True)
         raise Refused(
             "The model “%(name)s” could not be loaded (%(cause)s). Check the name and the "
             "connection to the model hub, or download the model elsewhere and give its folder.",
             name=name,
-            cause=(str(error).strip() or type(error).__name__).splitlines()[0][:200],
+            cause=type(error).__name__,
         ) from error
