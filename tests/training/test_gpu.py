@@ -48,11 +48,11 @@ def test_a_model_trained_on_the_gpu_says_the_same_on_a_cpu(recipe, encoder, tmp_
     asked = {"recipe": recipe, "encoder": encoder, "corpus": CORPUS, "options": options}
 
     report = run(planted(high=24, low=32) + unseen, folds=2, output=str(tmp_path), **asked)
+    assert report.provenance.device == torch.cuda.get_device_name()
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     model, pages = Model.load(tmp_path), [Page(id=p.id, text=p.text) for p in unseen]
     verdicts = model.verdicts(pages, model.scores(pages), with_evidence=True)
 
-    assert report.provenance.device == torch.cuda.get_device_name()
     assert model.workspace.device == "cpu"
     assert balanced_accuracy(report) >= 0.85
     tested = {p.id: p for p in report.test.predictions}

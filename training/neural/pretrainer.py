@@ -49,8 +49,8 @@ class Pretrainer(torch.nn.Module):
         return words.sum() / max(1, len(words)) + next_sentence
 
     @torch.no_grad()
-    def held_out_loss(self, pairs: Sequence[Pair], batch_size: int = 8) -> float:
-        """The mean masked-word loss, with the same tokens masked every time."""
+    def held_out_loss(self, pairs: Sequence[Pair], batch_size: int) -> float:
+        """The mean masked-word loss, with the same tokens masked in every batch of that size."""
         self.eval()
         torch.manual_seed(0)
         with self._hardware.mixed_precision():

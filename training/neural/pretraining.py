@@ -153,9 +153,14 @@ def _train(
     )
     rate = _FASTER * encoder_rate(pretrainer.model.config.hidden_size)
     loop = Loop([(pretrainer, rate)], schedule, hardware)
-    loop.within(Budget(training_budget(hardware), workspace), [(1, len(p.ids)) for p in pairs])
+    budget = Budget(training_budget(hardware), workspace)
+    loop.within(budget, [(1, len(p.ids)) for p in pairs])
+
+    def held_out_loss() -> float:
+        return pretrainer.held_out_loss(held_out, min(8, max(1, budget.tokens // PAIR_TOKENS)))
+
     at = checkpoint.resume(path, work, pretrainer, loop.optimizer)
-    at.losses = at.losses or [pretrainer.held_out_loss(held_out)]
+    at.losses = at.losses or [budget.attempt(held_out_loss)]
     stage = workspace.progress(message("Pretraining"), schedule.steps, done=at.step)
     saved = time.monotonic()
     pretrainer.train()
@@ -164,7 +169,7 @@ def _train(
     for step in loop.run(lambda batch: pretrainer.loss([pairs[i] for i in batch]), at.step):
         at.step = step
         if step % schedule.steps_in_epoch == 0:
-            at.losses.append(pretrainer.held_out_loss(held_out))
+            at.losses.append(budget.attempt(held_out_loss))
         if time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
             checkpoint.save(path, at, pretrainer, loop.optimizer)
             saved = time.monotonic()
