@@ -128,7 +128,7 @@ def _models() -> Iterator[Finding]:
 def _chosen_models(study: Study) -> Iterator[str]:
     for setup in plans.setups(plans.of(study)):
         names = plans.model_names(setup) + plans.named_in(dict(setup.options), "models")
-        if setup.augment == "back-translation" and setup.translator.kind == "local":
+        if setup.augmentation == "back-translation" and setup.translator.kind == "local":
             names += setup.translator.models(study.language)
         for name in names:
             is_used = name != setup.encoder or RECIPES[setup.recipe].needs_encoder

@@ -91,9 +91,10 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 class _Query:
     def __init__(self, queryset: Any, marks: list[Any]) -> None:
         self.compiler = compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.statement = _Statement(*compiler.as_sql(), marks)
+        sql, values = compiler.as_sql()
+        self.statement = _Statement(sql, values, marks)
         self.converters = compiler.get_converters([column for column, *_ in compiler.select])
-        shapes = {orm.FlatValuesListIterable: itemgetter(0), orm.ValuesListIterable: tuple}
+        shapes: Any = {orm.FlatValuesListIterable: itemgetter(0), orm.ValuesListIterable: tuple}
         self.shape: Any = shapes.get(queryset._iterable_class) or _model_maker(compiler)
 
     def rows(self, ids: list[Any]) -> list[Any]:
