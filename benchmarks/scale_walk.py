@@ -27,7 +27,7 @@ QUERIES = {
     "dataset": ["page=9999"],
     "report-figure": ["name=scores", "name=items", "name=quality"],
     "history": ["page=9999"],
-    "pages": ["page=9999", "q=الدم", "q=nowhere", "decision=included"],
+    "pages": ["page=9999", "q=الدم", "q=nowhere", "q=(499)", "decision=included"],
     "round-pages": ["state=settled", "state=settled&page=9999", "state=in+review"],
     "run": [f"tab={tab}" for tab in TABS],
     "dataset-download": ["format=csv"],

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 from urllib.parse import unquote
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
 
 from annotator.domain.batches import batches
 from annotator.models.pages import Crawl, Page, Snapshot
@@ -85,7 +87,8 @@ def find_or_add(study: Study, wanted: Sequence[Page]) -> tuple[list[Page], list[
 def matching(pages: QuerySet[Page], words: str) -> QuerySet[Page]:
     """Those that hold every word, however it is spelt."""
     for word in fold(unquote(words).replace("\0", "")).split():
-        pages = pages.filter(search_text__contains=word)
+        # LIKE takes PostgreSQL twice as long on Arabic.
+        pages = pages.filter(GreaterThan(StrIndex("search_text", Value(word)), 0))
     return pages
 
 

@@ -83,7 +83,9 @@ def index(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
     form = FilterForm(study, request.GET)
     order = ["copy_group", "pk"] if request.GET.get("decision") == "copies" else ["pk"]
-    page = paginate(request, form.chosen().order_by(*order).values_list("pk", flat=True))
+    ids = form.chosen().order_by(*order).values_list("pk", flat=True)
+    # A search reads every page, and counting its results apart would read them all again.
+    page = paginate(request, list(ids) if request.GET.get("q") else ids)
     rows = Page.objects.filter(pk__in=list(page)).select_related("reason").order_by(*order)
     propose = screening.proposer(study)
     context = {
