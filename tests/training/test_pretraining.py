@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import torch
 from msgspec.structs import replace
 from transformers import AutoTokenizer
 
@@ -88,3 +89,18 @@ def test_half_the_pairs_are_true_sequels(encoder):
 def test_medical_says_what_corpus_it_needs(encoder, corpus, cause):
     with pytest.raises(Refused, match=cause):
         run(planted(), recipe="medical", encoder=encoder, corpus=corpus)
+
+
+def test_the_held_out_loss_too_is_taken_in_batches_that_fit(encoder, tmp_path, monkeypatch):
+    forward = Pretrainer.forward
+
+    def cramped(self, pairs):
+        if not self.training and len(pairs) > 1:
+            raise torch.OutOfMemoryError
+        return forward(self, pairs)
+
+    monkeypatch.setattr(Pretrainer, "forward", cramped)
+
+    done = pretrain(PretrainJob(corpus=CORPUS, encoder=encoder, output=str(tmp_path), epochs=1))
+
+    assert len(done.losses) == 2 and done.losses[1] < done.losses[0]
