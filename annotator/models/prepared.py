@@ -26,9 +26,10 @@ _declared: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 class _Statement:
     """SQL with a `%s` for each of `values`. Those that are `marks` stand for its arguments."""
 
-    def __init__(self, sql: str, values: Sequence[Any], marks: Sequence[Any]) -> None:
+    def __init__(self, name: str, sql: str, values: Sequence[Any], marks: Sequence[Any]) -> None:
         self.sql, self.values, self.marks = sql, values, marks
-        self.name = f"prepared_{next(_numbers)}"
+        # PostgreSQL's logs and lists of activity show only this.
+        self.name = f"{name}_{next(_numbers)}"
         # By name for SQLite, as Django searches the whole statement for nameless slots each time.
         self.names = [f"argument_{place}" for place in range(len(marks))]
         slots = [
@@ -76,7 +77,7 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
     @cache
     def query(*kinds: Any) -> _Query:
         marks = [_stand_in(kind, FIRST_MARK - place) for place, kind in enumerate(kinds)]
-        return _Query(build(*marks), _ids(marks))  # type: ignore[call-arg, arg-type]
+        return _Query(build.__name__, build(*marks), _ids(marks))  # type: ignore[call-arg, arg-type]
 
     @wraps(build)
     def run(*arguments: Any) -> list[Row]:
@@ -89,10 +90,10 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 
 
 class _Query:
-    def __init__(self, queryset: Any, marks: list[Any]) -> None:
+    def __init__(self, name: str, queryset: Any, marks: list[Any]) -> None:
         self.compiler = compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, values = compiler.as_sql()
-        self.statement = _Statement(sql, values, marks)
+        self.statement = _Statement(name, sql, values, marks)
         self.converters = compiler.get_converters([column for column, *_ in compiler.select])
         shapes: Any = {orm.FlatValuesListIterable: itemgetter(0), orm.ValuesListIterable: tuple}
         self.shape: Any = shapes.get(queryset._iterable_class) or _model_maker(compiler)
@@ -145,7 +146,7 @@ def _inserting(model: type[Model]) -> tuple[_Statement, list[Any]]:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     sql = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({_slots(fields)}) RETURNING id'
-    return _Statement(sql, fields, fields), fields
+    return _Statement(f"insert_{model._meta.db_table}", sql, fields, fields), fields
 
 
 @cache
@@ -154,7 +155,7 @@ def _updating(model: type[Model], *names: str) -> tuple[_Statement, list[Any]]:
     changes = ", ".join(f'"{field.column}" = %s' for field in changed)
     sql = f'UPDATE "{model._meta.db_table}" SET {changes} WHERE id = %s'
     fields = [*changed, model._meta.pk]
-    return _Statement(sql, fields, fields), fields
+    return _Statement(f"update_{model._meta.db_table}", sql, fields, fields), fields
 
 
 def _write(row: Model, statement: _Statement, fields: Sequence[Any]) -> list[Any]:

@@ -1,5 +1,6 @@
 """Settings for a server that a test can hold still in the middle of a transaction."""
 
+import re
 import time
 
 from django.db.backends.signals import connection_created
@@ -10,8 +11,8 @@ from annotator.settings import MIYAR_HOME
 
 def pause_after_insert(execute, sql, *rest):
     result = execute(sql, *rest)
-    if sql.startswith("INSERT"):
-        order = MIYAR_HOME / f"pause-{sql.split(chr(34))[1]}"
+    if table := re.match(r'(?:INSERT INTO "|EXECUTE insert_)([a-z_]*[a-z])', sql):
+        order = MIYAR_HOME / f"pause-{table[1]}"
         if order.exists():
             (MIYAR_HOME / "paused").touch()
         while order.exists():
