@@ -75,7 +75,7 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
     """
 
     @cache
-    def query(*kinds: Any) -> _Query:
+    def query(vendor: str, *kinds: Any) -> _Query:
         marks = [_stand_in(kind, FIRST_MARK - place) for place, kind in enumerate(kinds)]
         return _Query(build.__name__, build(*marks), _ids(marks))  # type: ignore[call-arg, arg-type]
 
@@ -84,7 +84,9 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
         ids = _ids(arguments)
         if any(isinstance(one, int) and one > BigIntegerField.MAX_BIGINT for one in ids):
             return []  # No row has this id, which SQLite would refuse to look for.
-        return query(*[argument.__class__ for argument in arguments]).rows(ids)
+        connection = connections[DEFAULT_DB_ALIAS]
+        kinds = [argument.__class__ for argument in arguments]
+        return query(connection.vendor, *kinds).rows(connection, ids)
 
     return run  # type: ignore[return-value]
 
@@ -98,8 +100,8 @@ class _Query:
         shapes: Any = {orm.FlatValuesListIterable: itemgetter(0), orm.ValuesListIterable: tuple}
         self.shape: Any = shapes.get(queryset._iterable_class) or _model_maker(compiler)
 
-    def rows(self, ids: list[Any]) -> list[Any]:
-        rows = self.statement.run(connections[DEFAULT_DB_ALIAS], ids)
+    def rows(self, connection: Any, ids: list[Any]) -> list[Any]:
+        rows = self.statement.run(connection, ids)
         return list(map(self.shape, self.compiler.apply_converters(rows, self.converters)))
 
 
