@@ -6,6 +6,9 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+# How the address of a simulated or imported person ends.
+MADE_UP = ".invalid"
+
 
 class Users(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
@@ -31,7 +34,7 @@ class User(AbstractBaseUser):
     @property
     def is_stand_in(self) -> bool:
         """A simulated or imported person, whose address is made up."""
-        return not self.is_active and self.email.endswith(".invalid")
+        return not self.is_active and self.email.endswith(MADE_UP)
 
 
 class Invitation(models.Model):

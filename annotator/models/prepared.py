@@ -133,36 +133,37 @@ def _stand_in(kind: Any, mark: int) -> Model | int | str:
 
 def insert(row: M) -> M:
     """`row.save()` for a new row, without signals or the cost of building a query."""
-    [(row.pk,)] = _write(row, *_inserting(row.__class__))
+    [(row.pk,)] = _write(row, _inserting(row.__class__))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     return row
 
 
 def update(row: Model, names: Sequence[str]) -> None:
     """`row.save(update_fields=names)`, likewise."""
-    _write(row, *_updating(row.__class__, *names))
+    _write(row, _updating(row.__class__, *names))
 
 
 @cache
-def _inserting(model: type[Model]) -> tuple[_Statement, list[Any]]:
+def _inserting(model: type[Model]) -> _Statement:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     sql = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({_slots(fields)}) RETURNING id'
-    return _Statement(f"insert_{model._meta.db_table}", sql, fields, fields), fields
+    return _Statement(f"insert_{model._meta.db_table}", sql, fields, fields)
 
 
 @cache
-def _updating(model: type[Model], *names: str) -> tuple[_Statement, list[Any]]:
+def _updating(model: type[Model], *names: str) -> _Statement:
     changed: list[Any] = [model._meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in changed)
     sql = f'UPDATE "{model._meta.db_table}" SET {changes} WHERE id = %s'
     fields = [*changed, model._meta.pk]
-    return _Statement(f"update_{model._meta.db_table}", sql, fields, fields), fields
+    return _Statement(f"update_{model._meta.db_table}", sql, fields, fields)
 
 
-def _write(row: Model, statement: _Statement, fields: Sequence[Any]) -> list[Any]:
+def _write(row: Model, statement: _Statement) -> list[Any]:
+    """The statement's marks are the fields whose values it takes."""
     connection, is_new = connections[DEFAULT_DB_ALIAS], row._state.adding
-    values = [field.get_db_prep_save(field.pre_save(row, is_new), connection) for field in fields]
+    values = [f.get_db_prep_save(f.pre_save(row, is_new), connection) for f in statement.marks]
     return statement.run(connection, values)
 
 

@@ -15,7 +15,7 @@ from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 
 from annotator import access
-from annotator.models.accounts import User
+from annotator.models.accounts import MADE_UP, User
 from annotator.models.jobs import Job
 from annotator.models.rounds import Round
 from annotator.models.studies import Study
@@ -59,7 +59,7 @@ def sweep() -> None:
 def erase(study_id: int) -> None:
     """The study's own row goes last, so this can be repeated until it has all gone."""
     _erase_files(study_id)
-    stand_ins = contents.people(study_id).filter(is_active=False, email__endswith=".invalid")
+    stand_ins = contents.people(study_id).filter(is_active=False, email__endswith=MADE_UP)
     people = list(stand_ins.values_list("pk", flat=True))
     tables = schema.tables(schema.latest())
     own = [table for table in tables.values() if schema.path_to_study(table)]

@@ -34,8 +34,7 @@ def for_rubric(rubric_version: RubricVersion) -> Run | None:
 
 
 def is_coming(study: Study, rubric: str = "") -> bool:
-    own = study.runs.filter(version__rubric_version__name=study.rubric_name(rubric))
-    return own.filter(job__state__in=Job.ACTIVE).exists()
+    return _runs_of(study, rubric).filter(job__state__in=Job.ACTIVE).exists()
 
 
 def pinned(study: Study, rubric: str = "") -> Run | None:
@@ -73,7 +72,7 @@ def unpin(*, by: User, study: Study, rubric: str = "") -> None:
 
 def _clear_pin(study: Study, rubric: str) -> None:
     study.lock()
-    own = study.runs.filter(version__rubric_version__name=study.rubric_name(rubric))
+    own = _runs_of(study, rubric)
     own.update(is_pinned=False)
     Plan.objects.filter(pinned__in=own).update(pinned=None)
 
@@ -98,7 +97,11 @@ def _best(runs: QuerySet[Run]) -> Run | None:
     return fuller if high is not None and high >= 0 else best
 
 
+def _runs_of(study: Study, rubric: str) -> QuerySet[Run]:
+    return study.runs.filter(version__rubric_version__name=study.rubric_name(rubric))
+
+
 def _best_first(study: Study, rubric: str) -> QuerySet[Run]:
-    own = study.runs.filter(version__rubric_version__name=study.rubric_name(rubric))
+    own = _runs_of(study, rubric)
     trained = own.exclude(folder="").select_related("version__rubric_version")
     return trained.order_by("-version__number", *BEST_FIRST)
