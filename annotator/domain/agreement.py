@@ -171,10 +171,15 @@ def _statistics(item: Item, ratings: Ratings) -> dict[str, Callable[[], Estimate
     ordered, steps = _in_order(item, ratings), len(item.options)
     counts = _counts(ordered, steps)
     linear, quadratic = categories.distances(steps, 1), categories.distances(steps, 2)
+    by_rank = None
+    if (np.count_nonzero(counts, axis=1) < 2).all():
+        # Weights change no value here, but the interval would take every difference that it
+        # allows for to span the whole scale, and be far wider than after a near miss.
+        linear = quadratic = by_rank = categories.distances(steps, 0)
     return statistics | {
         "cohen_kappa_linear": partial(_cohen, ordered, linear),
         "cohen_kappa_quadratic": partial(_cohen, ordered, quadratic),
-        "alpha_ordinal": partial(categories.krippendorff_alpha, counts, None),
+        "alpha_ordinal": partial(categories.krippendorff_alpha, counts, by_rank),
         "alpha_interval": partial(categories.krippendorff_alpha, counts, quadratic),
         "gwet_ac2_quadratic": partial(categories.gwet_ac, counts, quadratic),
     }

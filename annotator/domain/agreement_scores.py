@@ -17,6 +17,7 @@ from annotator.domain.estimates import (
     Floats,
     Integers,
     around,
+    beyond_chance,
     error_of_mean,
     f_quantile,
     mean_of,
@@ -109,6 +110,9 @@ def _with_interval(
     """Every single-reviewer ICC is (pages - error) / (pages + rest), in mean squares."""
     if pages + rest < ROUNDING:
         return undefined(NO_SPREAD)
+    if error + rest < ROUNDING:
+        # The F interval would have no width, which claims certainty from a few alike pages.
+        return beyond_chance(0, 1, 0, round(degrees[0]) + 1)
     top, bottom = (max(kept * number, 1) for number in degrees)
     squares = (pages, pages / f_quantile(top, bottom), pages * f_quantile(bottom, top))
     value, low, high = (float((square - error) / (square + rest)) for square in squares)

@@ -99,11 +99,20 @@ def test_an_item_counts_only_where_reviewers_were_asked_it():
     assert (found.pages, values(found)["percent_agreement"]) == (1, 0)
 
 
-def test_perfect_agreement_on_few_pages_is_not_certainty():
-    few, many = (Panel(reviews(*[(0, 0), (1, 1)] * n)).on_item(item()) for n in (5, 50))
+@pytest.mark.parametrize("scale", [item(), FIVE], ids=["yes or no", "steps"])
+def test_perfect_agreement_on_few_pages_is_not_certainty(scale):
+    rows = [(option.key, option.key) for option in scale.options]
+    few, many = (Panel(reviews(*rows * n)).on_item(scale) for n in (5, 50))
 
     for name, estimate in few.statistics.items():
         assert estimate.low < many.statistics[name].low < estimate.value == 1
+
+
+def test_weights_do_not_widen_the_interval_of_perfect_agreement():
+    found = Panel(reviews(*[(option.key, option.key) for option in FIVE.options] * 4)).on_item(FIVE)
+
+    assert min(estimate.low for estimate in found.statistics.values()) > 0.75
+    assert found.remark is None
 
 
 def test_a_lopsided_item_carries_a_caution_about_kappa():
