@@ -12,12 +12,13 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import Error, connection
-from django.db.migrations.executor import MigrationExecutor
 from django.template.defaultfilters import filesizeformat
 
 from annotator.models.studies import Study
 from annotator.services import disks, operations
+from annotator.services.archive import schema
 from annotator.services.learning import plans, serving
+from language.messages import Refused
 from training.contract import DEFAULT_ENCODER, RECIPES
 
 Status = Literal["ok", "warning", "failed"]
@@ -45,7 +46,12 @@ class Check(NamedTuple):
 
 
 def _database() -> Iterator[Finding]:
-    if _is_behind():
+    try:
+        is_behind = schema.applied() != schema.latest()
+    except Refused as refusal:
+        yield Finding("failed", str(refusal), "Install the release that last ran on this database.")
+        return
+    if is_behind:
         yield Finding("warning", "Its tables are missing or out of date.", "Run `miyar serve`.")
         return
     if connection.vendor == "sqlite":
@@ -168,16 +174,11 @@ def _chromium() -> Iterator[Finding]:
         yield Finding("warning", found, _INSTALL_CHROMIUM)
 
 
-def _is_behind() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-
 def _has_tables() -> bool:
     """The database's own check tells of its trouble, which the others need not repeat."""
     try:
-        return not _is_behind()
-    except Error:
+        return schema.applied() == schema.latest()
+    except (Error, Refused):
         return False
 
 

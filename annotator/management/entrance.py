@@ -35,9 +35,8 @@ def run(name: str, arguments: list[str]) -> None:
         # No settings are loaded, so no home folder, database or key appears.
         import_module(f"annotator.management.commands.{name}").Command().run_from_argv(argv)
         return
-    if name not in own_commands() and (
-        close := difflib.get_close_matches(name, own_commands(), 1, 0.8)
-    ):
+    known = own_commands() + management.find_commands(management.__path__[0])
+    if name not in known and (close := difflib.get_close_matches(name, own_commands(), 1, 0.8)):
         sys.exit(f"There is no command “{name}”. Did you mean “{close[0]}”?")
     from django.core.exceptions import ImproperlyConfigured
 

@@ -14,6 +14,7 @@ from annotator.models.accounts import User
 from annotator.models.jobs import Job
 from annotator.models.studies import Study
 from annotator.services import attempts, jobs
+from annotator.services.archive import schema
 from annotator.tasks import HANDLERS
 from language.messages import Refused
 from language.normalise import fold
@@ -63,8 +64,7 @@ class StudyCommand(base.Command):
 
 
 def user_named(email: str | None) -> User:
-    if User._meta.db_table not in connection.introspection.table_names():
-        raise Refused("There is no study here yet. Run `miyar serve` or `miyar demo` first.")
+    schema.require_latest()
     users = User.objects.filter(is_active=True).order_by("pk")
     if email is None:
         if admin := users.filter(is_admin=True).first():

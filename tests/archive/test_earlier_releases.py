@@ -7,12 +7,21 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from annotator.management import checkup
 from annotator.models.studies import Study
 from annotator.services.archive import backups, schema
 from tests import factories, stored
 from tests.archive.helpers import assert_whole, imported, members, repacked
 
 pytestmark = pytest.mark.django_db(transaction=True)
+
+NEED_TODAYS_TABLES = [
+    ["export", "1"],
+    ["train", "1"],
+    ["import", stored.ARCHIVES[0]],
+    ["password", "admin@example.org"],
+    ["worker", "--check"],
+]
 
 
 def each(paths):
@@ -54,12 +63,33 @@ def test_a_stored_database_is_copied_and_then_migrates(path, home):
     assert_whole(study, factories.lead_of(study))
 
 
+def test_an_earlier_database_is_refused_by_name_until_migrate_has_copied_it(home):
+    stored.unpack(stored.HOMES[0], home)
+    with schema.database_in(home / "miyar.sqlite3"):
+        earlier = schema.applied()
+        for command in NEED_TODAYS_TABLES:
+            with pytest.raises(CommandError, match="earlier release"):
+                call_command(*command)
+        call_command("migrate", "--plan")
+        assert not (home / "backups").exists()
+
+        call_command("migrate")
+
+        assert schema.applied() == schema.latest()
+    (copy,) = (home / "backups").iterdir()
+    with schema.database_in(copy):
+        assert schema.applied() == earlier
+
+
 def test_a_database_of_a_later_release_is_left_alone():
     recorder, later = MigrationRecorder(connection), (schema.APP, "9999_to_come")
     recorder.record_applied(*later)
     try:
-        with pytest.raises(CommandError, match="later release"):
-            call_command("demo")
+        for command in [*NEED_TODAYS_TABLES, ["demo"], ["migrate"]]:
+            with pytest.raises(CommandError, match="later release"):
+                call_command(*command)
+        (finding,) = checkup.CHECKS[0].findings()
+        assert finding.status == "failed" and "later release" in finding.found
     finally:
         recorder.record_unapplied(*later)
 

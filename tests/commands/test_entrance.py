@@ -26,7 +26,7 @@ def test_help_gives_each_of_miyars_commands_a_line(miyar):
     listed = {line.split()[0]: line for line in lines if line.startswith("  ")}
     assert sorted(listed) == entrance.own_commands()
     assert all(len(line.split()) > 2 for line in listed.values())
-    assert "migrate" not in listed
+    assert "makemigrations" not in listed
 
 
 def test_a_command_on_files_loads_no_settings_and_leaves_nothing_behind(miyar, tmp_path):

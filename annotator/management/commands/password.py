@@ -7,6 +7,7 @@ from django.urls import reverse
 from annotator.management import base
 from annotator.models.accounts import User
 from annotator.services import accounts
+from annotator.services.archive import schema
 from language.messages import Refused
 
 
@@ -18,6 +19,7 @@ class Command(base.Command):
         parser.add_argument("email")
 
     def handle(self, *, email: str, **options: Any) -> None:
+        schema.require_latest()
         user = User.objects.filter(email=email.lower(), is_active=True).first()
         if not user:
             raise Refused("No account has the address %(email)s.", email=email)

@@ -13,6 +13,7 @@ from django.db import connection
 from annotator.management import base
 from annotator.models.jobs import Queue
 from annotator.services import attempts, jobs, workers
+from annotator.services.archive import schema
 from language.messages import Refused
 
 SWEEP_SECONDS = 15
@@ -37,6 +38,7 @@ class Command(base.Command):
         )
 
     def handle(self, *, queues: list[str], check: bool, **options: Any) -> None:
+        schema.require_latest()
         if not check:
             self._work(queues)
         elif lacking := set(queues) - {worker.queue for worker in workers.alive_here()}:

@@ -17,6 +17,7 @@ from django.contrib.sessions.models import Session
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
+from django.core.management.commands import migrate
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -79,14 +80,16 @@ def upgrade() -> Path | None:
     if not connection.introspection.table_names():
         schema.create()
         return None
-    copy = _before_migrating()
-    call_command("migrate", verbosity=0)
+    copy = before_migrating()
+    # Django's own, as Miyar's command of that name would make a second copy.
+    call_command(migrate.Command(), verbosity=0)
     return copy
 
 
-def _before_migrating() -> Path | None:
-    """Copy a SQLite database that has migrations ahead of it. The earlier release can open that."""
-    if (migration := schema.applied()) in (None, schema.latest()) or connection.vendor != "sqlite":
+def before_migrating(target: str | None = None) -> Path | None:
+    """Copy a SQLite database that is not at that migration, by default the latest."""
+    migration = schema.applied()
+    if migration in (None, target or schema.latest()) or connection.vendor != "sqlite":
         return None
     path = _folder() / f"miyar-{_stamp()}-at-{migration}.sqlite3"
     with _new_file(path) as file, closing(sqlite3.connect(file.name)) as copy:

@@ -45,6 +45,17 @@ def applied() -> str | None:
     return next((name for name in reversed(migrations()) if name in done), None)
 
 
+def require_latest() -> None:
+    """Today's code cannot read the tables of another release."""
+    if not (migration := applied()):
+        raise Refused("There is no study here yet. Run `miyar serve` or `miyar demo` first.")
+    if migration != latest():
+        raise Refused(
+            "The database belongs to an earlier release of Miyar. Run `miyar serve` or "
+            "`miyar migrate` first."
+        )
+
+
 def migrate(name: str) -> None:
     MigrationExecutor(connection).migrate([(APP, name)])
 
