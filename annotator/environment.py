@@ -46,16 +46,40 @@ def private_folder(name: str, default: str) -> Path:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise stop(name, f"names a folder that cannot be made: {error}") from None
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        raise stop(name, f"names a folder in which this user cannot write: {folder}")
     return folder
+
+
+def _parts(name: str, schemes: set[str], shape: str) -> SplitResult:
+    """The value is never shown, as it can hold a password."""
+    try:
+        parts = urlsplit(os.environ[name])
+        _ = parts.port
+    except ValueError:
+        raise stop(
+            name, f"must look like {shape}. In a password, percent-encode symbols."
+        ) from None
+    if parts.scheme not in schemes:
+        raise stop(name, f"must look like {shape}.")
+    return parts
 
 
 def address(name: str) -> SplitResult | None:
     if not os.environ.get(name):
         return None
-    parts = urlsplit(os.environ[name].rstrip("/"))
-    if parts.scheme not in {"http", "https"} or not parts.hostname or parts.path:
-        raise stop(name, "must look like https://miyar.example.org, with no path.")
-    return parts
+    shape = "https://miyar.example.org, with no path"
+    parts = _parts(name, {"http", "https"}, shape)
+    if not parts.hostname or parts.path.strip("/") or parts.query or parts.fragment:
+        raise stop(name, f"must look like {shape}.")
+    return parts._replace(path="")
+
+
+def broker(name: str) -> str | None:
+    if os.environ.get(name):
+        schemes = {"redis", "rediss", "redis+socket", "amqp", "amqps", "sqla+sqlite", "memory"}
+        _parts(name, schemes, "redis://:password@host:6379/0")
+    return os.environ.get(name)
 
 
 def time_zone(name: str) -> str:
@@ -68,12 +92,8 @@ def time_zone(name: str) -> str:
 def postgresql(name: str) -> dict[str, Any] | None:
     if not os.environ.get(name):
         return None
-    if urlsplit(os.environ[name]).scheme not in {"postgres", "postgresql"}:
-        raise stop(name, "must look like postgresql://user:password@host/database.")
-    try:
-        return dict(dj_database_url.config(name, conn_max_age=600, conn_health_checks=True))
-    except ValueError:
-        raise stop(name, "cannot be read. Percent-encode any symbols in the password.") from None
+    _parts(name, {"postgres", "postgresql"}, "postgresql://user:password@host/database")
+    return dict(dj_database_url.config(name, conn_max_age=600, conn_health_checks=True))
 
 
 def s3(prefix: str) -> dict[str, Any] | None:

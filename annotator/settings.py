@@ -1,6 +1,5 @@
 """Settings, from the environment. docs/admin.md lists the variables."""
 
-import os
 import zlib
 from importlib.util import find_spec
 from pathlib import Path
@@ -138,7 +137,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 500
 FILE_UPLOAD_HANDLERS = ["annotator.web.uploads.InMemory", "annotator.web.uploads.OnDisk"]
 
 CELERY_BROKER_URL = (
-    os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{MIYAR_HOME / 'broker.sqlite3'}"
+    environment.broker("CELERY_BROKER_URL") or f"sqla+sqlite:///{MIYAR_HOME / 'broker.sqlite3'}"
 )
 if CELERY_BROKER_URL.startswith("redis"):
     # A request that queues a job must not hang on a broker that has gone.
