@@ -3,14 +3,12 @@
 from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import PermissionDenied
-from django.db import connection
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotator.models import statistics
+from annotator.models import bulk, statistics
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion, dropped_pages
 from annotator.models.pages import Page, Snapshot
@@ -19,7 +17,6 @@ from annotator.models.rounds import Assignment, Round, RoundPage, Sighting
 from annotator.models.studies import Member, Study
 
 M = TypeVar("M", bound=Model)
-_SIGHTINGS_AT_ONCE = 2000
 _EVERY_ROW = Q(pk__isnull=False)
 
 
@@ -198,10 +195,9 @@ def reveal(user: User, rows: QuerySet[M], *, page: str = "page") -> QuerySet[M]:
     """
     allowed = rows.exclude(_held_back(user, page))
     unseen = allowed.filter(~seen_by(user, page)).order_by().values_list(page, flat=True)
-    ids = sorted(set(unseen))
-    for start in range(0, len(ids), _SIGHTINGS_AT_ONCE):
-        _record_sightings(user, ids[start : start + _SIGHTINGS_AT_ONCE])
-    statistics.after_adding(len(ids), Sighting)
+    seen = [(pk,) for pk in sorted(set(unseen))]
+    bulk.insert(Sighting(user=user), ["page"], seen, if_new=True)
+    statistics.after_adding(len(seen), Sighting)
     return allowed.filter(seen_by(user, page))
 
 
@@ -247,16 +243,6 @@ class Listing(Generic[M]):
         seen = reveal(self._user, chosen.filter(self._telling), page=self._page).values("pk")
         found = chosen.filter(~self._telling | Q(pk__in=seen)).in_bulk()
         return [found[pk] for pk in ids if pk in found]
-
-
-def _record_sightings(user: User, pages: list[int]) -> None:
-    """In plain SQL, as making a model for each of a large study's pages takes most of a second."""
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    rows = ", ".join(["(%s, %s, %s)"] * len(pages))
-    sql = f"INSERT INTO {Sighting._meta.db_table} (user_id, page_id, at) VALUES {rows}"
-    with connection.cursor() as cursor:
-        values = [value for page in pages for value in (user.pk, page, now)]
-        cursor.execute(f"{sql} ON CONFLICT DO NOTHING", values)
 
 
 def reveal_page(user: User, page: Page) -> None:

@@ -13,14 +13,13 @@ from annotator.domain import locked_share, scoring
 from annotator.domain.batches import batches
 from annotator.domain.locked_share import Candidate
 from annotator.domain.rubric import Answers, Rubric
-from annotator.models import statistics
+from annotator.models import bulk, statistics
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.pages import Page, Snapshot
 from annotator.models.rounds import Assignment, Consensus, Round, RoundPage
 from annotator.models.studies import Study
 from annotator.services import history
-from annotator.services.collection import bulk
 from annotator.services.sentences import dataset as sentences
 from language import near_duplicates
 from language.messages import message

@@ -14,12 +14,12 @@ from django.utils import timezone
 
 from annotator import access
 from annotator.domain.batches import batches
-from annotator.models import statistics
+from annotator.models import bulk, statistics
 from annotator.models.accounts import User
 from annotator.models.pages import Page, Snapshot
 from annotator.models.studies import Study, Term
 from annotator.services import flushing, history
-from annotator.services.collection import bulk, copies, pages
+from annotator.services.collection import copies, pages
 from language.messages import Refused, message
 
 ABANDONED_AFTER = timedelta(hours=6)

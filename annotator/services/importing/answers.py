@@ -11,14 +11,14 @@ from annotator import access
 from annotator.domain.batches import batches
 from annotator.domain.review import Work
 from annotator.domain.rubric import Answers
-from annotator.models import statistics
+from annotator.models import bulk, statistics
 from annotator.models.accounts import User
 from annotator.models.pages import Page
 from annotator.models.rounds import Assignment, Consensus, Review, Round, RoundPage
 from annotator.models.studies import ConsensusRule, RubricVersion
 from annotator.services import assignments, consensus, history, rounds, studies
 from annotator.services.attempts import Attempt
-from annotator.services.collection import bulk, fetching
+from annotator.services.collection import fetching
 from annotator.services.importing.additions import DECIDED, Addition, Answered, additions
 from annotator.services.importing.reviewers import Reviewers
 from annotator.tables.faults import FaultList

@@ -8,12 +8,17 @@ from django.db.models import Field, JSONField, Model
 
 from annotator.domain.batches import batches
 
+# Any SQLite that knows RETURNING takes 32,766.
+VALUES_AT_ONCE = 6000
 
-def insert(pattern: Model, varying: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[int]:
+
+def insert(
+    pattern: Model, varying: Sequence[str], rows: Sequence[Sequence[Any]], *, if_new: bool = False
+) -> list[int]:
     """The ids of new rows like `pattern`, but for the `varying` columns.
 
     Those hold text, numbers, booleans or JSON. `bulk_create` would convert every value of every
-    row, which takes longer than storing them.
+    row, which takes longer than storing them. With `if_new`, a row that is there is passed over.
     """
     if not rows:
         return []
@@ -25,9 +30,10 @@ def insert(pattern: Model, varying: Sequence[str], rows: Sequence[Sequence[Any]]
     as_json = [(at, field) for at, field in enumerate(own) if isinstance(field, JSONField)]
     columns = [quote(str(field.column)) for field in [*own, *shared]]
     slots = f"({', '.join(['%s'] * len(columns))})"
+    ending = f"{'ON CONFLICT DO NOTHING' if if_new else ''} RETURNING id"
     ids: list[int] = []
     with connection.cursor() as cursor:
-        for batch in batches(rows, (connection.features.max_query_params or 5000) // len(columns)):
+        for batch in batches(rows, VALUES_AT_ONCE // len(columns)):
             values: list[Any] = []
             for row in batch:
                 whole = [*row, *shared.values()]
@@ -36,7 +42,7 @@ def insert(pattern: Model, varying: Sequence[str], rows: Sequence[Sequence[Any]]
                 values += whole
             cursor.execute(
                 f"INSERT INTO {quote(meta.db_table)} ({', '.join(columns)}) "
-                f"VALUES {', '.join([slots] * len(batch))} RETURNING id",
+                f"VALUES {', '.join([slots] * len(batch))} {ending}",
                 values,
             )
             ids += sorted(pk for (pk,) in cursor.fetchall())
