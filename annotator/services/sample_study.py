@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 
 from django.db import transaction
+from django.utils.translation import gettext
 
 from annotator import access
 from annotator.domain import presets
@@ -30,7 +31,12 @@ def add(*, by: User | None) -> Study:
     if by:
         access.require_study_creator(by)
     rng, rubric = random.Random(15), presets.built_in(presets.DEFAULT)
-    lead, *team = (_simulated(role) for role in ("lead", "reviewer A", "reviewer B"))
+    names = (
+        gettext("Simulated lead"),
+        gettext("Simulated reviewer A"),
+        gettext("Simulated reviewer B"),
+    )
+    lead, *team = map(_simulated, names)
     study = Study(name=NAME, double_coded=DOUBLE_CODED, is_sample=True)
     studies.set_up(lead=lead, study=study, terms=studies.PUBLISHED_TERMS, rubric=rubric)
     Member.objects.bulk_create(Member(study=study, user=u, role=Member.Role.REVIEWER) for u in team)
@@ -72,10 +78,10 @@ def _let_in(user: User, study: Study) -> None:
         assignments.add_reviewer(by=user, round_=round_, reviewer=user)
 
 
-def _simulated(role: str) -> User:
+def _simulated(name: str) -> User:
     """An account that nobody can sign in to."""
     email = f"{secrets.token_hex(6)}@sample.invalid"
-    user = User(name=f"Simulated {role}", email=email, is_active=False)
+    user = User(name=name, email=email, is_active=False)
     user.set_unusable_password()
     user.save()
     return user
