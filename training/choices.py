@@ -13,6 +13,12 @@ class Choice(Struct, frozen=True):
     description: Message
 
 
+class Titled(Choice, frozen=True, kw_only=True):
+    """`name` is typed in commands, and `title` says it in the reader's words."""
+
+    title: Message | None = None
+
+
 class Option(Choice, frozen=True, kw_only=True):
     """Something that a recipe lets its user set. Every value is text.
 
@@ -34,7 +40,7 @@ class Cell(Struct, frozen=True):
     column: Message
 
 
-class Recipe(Choice, frozen=True, kw_only=True):
+class Recipe(Titled, frozen=True, kw_only=True):
     """`learner` is the dotted path of its class, which is built with `settings`.
 
     A heavy recipe belongs on a GPU. Only one that needs an encoder heeds the long-page mode.

@@ -17,7 +17,7 @@ from training.catalogue import (
     RECIPES,
     TRANSLATORS,
 )
-from training.choices import Cell, Choice, Option, Recipe, Service
+from training.choices import Cell, Choice, Option, Recipe, Service, Titled
 from training.families import POST_ENCODERS
 from training.item_metrics import ITEM_METRICS, SCORE_METRICS
 from training.jobs import (
@@ -128,6 +128,7 @@ __all__ = [
     "Side",
     "Split",
     "Target",
+    "Titled",
     "TrainJob",
     "Trained",
     "Translator",

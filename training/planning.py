@@ -102,9 +102,8 @@ def expected_seconds(setup: Setup, *, pages: int, words: int) -> float:
     fits = setup.folds * setup.repeats + 1
     thousands = words / 1000
     seconds = 3.0
-    if setup.augmentation == "paraphrase" or (
-        setup.augmentation == "back-translation" and setup.translator.kind == "local"
-    ):
+    # A remote translator is asked twice for each sentence, one at a time, so it is slow too.
+    if setup.augmentation in ("paraphrase", "back-translation"):
         seconds += _GENERATING * thousands / 4
     options = options_of(setup)
     trials = int(options.get("trials", 1))

@@ -133,7 +133,14 @@ Handler = Callable[..., None]
 
 
 def run(job_id: int, handlers: Mapping[str, Handler]) -> None:
-    """Run the job unless another worker has claimed it: a message may well arrive twice."""
+    """Run the job, after any quicker ones that wait: the broker knows only the order of arrival."""
+    while quicker := jobs.quicker_than(job_id).values_list("pk", flat=True).first():
+        _run(quicker, handlers)
+    _run(job_id, handlers)
+
+
+def _run(job_id: int, handlers: Mapping[str, Handler]) -> None:
+    """Unless another worker has claimed it: a message may well arrive twice."""
     if not (job := _claim(job_id)):
         return
     try:

@@ -1,4 +1,4 @@
-"""Queueing, cancelling and recovering background jobs."""
+"""Queueing, ordering, cancelling and recovering background jobs."""
 
 import logging
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotator import access
@@ -17,6 +18,10 @@ from annotator.services import workers
 from language.messages import Message, Refused, message
 
 MOST_INTERRUPTIONS = 3
+# Only runs are timed. Pretraining counts as slower than any of them, and other jobs as quicker.
+_SECONDS = Case(
+    When(encoder__isnull=False, then=1e12), default=Coalesce("run__expected_seconds", 0.0)
+)
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +50,41 @@ def retry(*, by: User, job: Job) -> None:
     if not stopped.update(**_queued_again(), interruptions=0):
         raise Refused("Only a job that failed or was cancelled can be run again.")
     _send_on_commit(job)
+
+
+def quicker_than(job_id: int) -> QuerySet[Job]:
+    """The waiting jobs that go before this one, if it waits too. The quickest first."""
+    own = _timed().filter(pk=job_id, state=Job.State.QUEUED)
+    return _timed().filter(
+        state=Job.State.QUEUED,
+        queue=Subquery(own.values("queue")),
+        seconds__lt=Subquery(own.values("seconds")),
+    )
+
+
+def waited_for(job: Job) -> QuerySet[Job]:
+    """The jobs that hold the workers of a waiting job's queue, the slowest first."""
+    running = _timed().filter(state=Job.State.RUNNING, queue=job.queue).reverse()
+    return running.select_related("study") if job.state == Job.State.QUEUED else running.none()
+
+
+def can_overtake(user: User, job: Job) -> Job | None:
+    """The slower job that this user may interrupt for a waiting one."""
+    own = _timed().filter(pk=job.pk).values("seconds")
+    slower = waited_for(job).filter(seconds__gt=Subquery(own))
+    return next((one for one in slower if access.is_lead(user, one.study)), None)
+
+
+def overtake(*, by: User, job: Job) -> None:
+    """The slower job returns to the queue, where the quicker ones go before it."""
+    access.require_lead(by, job.study)
+    if not (slower := can_overtake(by, job)):
+        raise Refused("This job no longer waits for a slower one that you can interrupt.")
+    hand_back(slower)
+
+
+def _timed() -> QuerySet[Job]:
+    return Job.objects.annotate(seconds=_SECONDS).order_by("seconds", "pk")
 
 
 def has_worker(queue: str) -> bool:
@@ -84,7 +124,7 @@ def _recover(jobs: QuerySet[Job]) -> None:
 
 
 def hand_back(job: Job) -> None:
-    """Return a running job to its queue, as its worker is being shut down."""
+    """Return a running job to its queue. Its attempt no longer counts, and so ends."""
     current = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
     if current.update(**_queued_again()):
         _send(job)

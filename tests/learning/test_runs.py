@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from annotator.models.jobs import Job
 from annotator.models.runs import Comparison, RunReport
-from annotator.services import jobs, workers
+from annotator.services import attempts, jobs, workers
 from annotator.services.learning import analysis, runs, serving, store
 from language.messages import Refused
 from tests import factories
@@ -21,6 +21,47 @@ def test_closing_a_round_queues_the_default_set_ups_quickest_first(study):
     names = [str(job.run) for job in queued]
     assert names == ["tfidf-svm", "pca", "rubric", "pca + back-translation"]
     assert {(job.queue, job.run.version) for job in queued} == {("train", version)}
+
+
+def slow_run_under_way(study):
+    helpers.choose(study, "pca+back-translation")
+    job = helpers.close_round(study).runs.get().job
+    Job.objects.filter(pk=job.pk).update(state="running")
+    return job
+
+
+def test_a_lead_lets_a_quick_run_overtake_the_slow_one_that_it_waits_for(study, lead, client):
+    slow = slow_run_under_way(study)
+    quick, slower = runs.retrain(
+        by=lead, study=study, pairs=[("tfidf-svm", "none"), ("base", "back-translation")]
+    )
+    client.force_login(lead)
+    page = client.get(reverse("job-waiting", args=[quick.job_id])).text
+    assert "pca + back-translation" in page
+    assert "Let quicker jobs go first" in page
+    with pytest.raises(Refused):
+        jobs.overtake(by=lead, job=slower.job)
+
+    client.post(reverse("job-overtake", args=[quick.job_id]))
+    order = []
+    # The broker's next message may be for any of them.
+    attempts.run(slower.job_id, {"train": lambda attempt: order.append(attempt.job)})
+
+    assert order == [quick.job, slow, slower.job]
+
+
+def test_a_run_of_another_study_is_neither_named_nor_interrupted(study, lead, client):
+    slow_run_under_way(factories.make_study())
+    helpers.choose(study, "tfidf-svm")
+    job = helpers.close_round(study).runs.get().job
+
+    client.force_login(lead)
+    page = client.get(reverse("job-waiting", args=[job.pk])).text
+
+    assert "a job of another study" in page
+    assert "back-translation" not in page
+    with pytest.raises(Refused):
+        jobs.overtake(by=lead, job=job)
 
 
 def test_a_run_predicts_each_develop_page_once_and_stores_its_model(study):
