@@ -2,7 +2,7 @@
 
 from language.messages import message
 from training import families
-from training.choices import Choice, Recipe, Service
+from training.choices import Recipe, Service, Titled
 from training.jobs import Setup, Translator
 
 _HEAD = "training.learners.reduced.ReducedHead"
@@ -12,11 +12,13 @@ _RECIPES = [
     Recipe(
         "rubric",
         message("Learns every item, cites its evidence and says when a page needs a human."),
+        title=message("Item-by-item model"),
         learner="training.rubric.learner.RubricLearner",
     ),
     Recipe(
         "tfidf-svm",
         message("A linear SVM on words and word pairs. Trains in seconds and downloads nothing."),
+        title=message("Word model"),
         learner="training.learners.tfidf.TfidfSvm",
         needs_encoder=False,
         pace=0.003,
@@ -24,30 +26,35 @@ _RECIPES = [
     Recipe(
         "pca",
         message("A frozen encoder, principal components and a small network."),
+        title=message("Principal components"),
         learner=_HEAD,
         settings={"reduction": "pca", "components": (100, 200, 300, 400, 500), "epochs": 25},
     ),
     Recipe(
         "ica",
         message("A frozen encoder, independent components and a small network."),
+        title=message("Independent components"),
         learner=_HEAD,
         settings={"reduction": "ica", "batch_size": 4, "weight_decay": 0.01, "patience": None},
     ),
     Recipe(
         "umap",
         message("A frozen encoder, UMAP and a small network."),
+        title=message("Non-linear projection"),
         learner=_HEAD,
         settings={"reduction": "umap", "weight_decay": 0.01},
     ),
     Recipe(
         "base",
         message("The whole encoder, fine-tuned on the labels."),
+        title=message("Fine-tuned encoder"),
         learner=_FINE_TUNED,
         heavy=True,
     ),
     Recipe(
         "entropy",
         message("Fine-tuning with a penalty on uncertain predictions."),
+        title=message("Fine-tuning against uncertainty"),
         learner=_FINE_TUNED,
         settings={"entropy_weights": (0.1, 0.5)},
         heavy=True,
@@ -55,6 +62,7 @@ _RECIPES = [
     Recipe(
         "medical",
         message("Further pretraining on a medical corpus, then fine-tuning."),
+        title=message("Medical encoder"),
         learner=_FINE_TUNED,
         needs_corpus=True,
         heavy=True,
@@ -65,16 +73,36 @@ _RECIPES = [
     *families.NEWS,
 ]
 _AUGMENTATIONS = [
-    Choice("none", message("Train on the pages as they are.")),
-    Choice("oversample", message("Top up the smaller class with plain copies.")),
-    Choice("back-translation", message("Top it up with pages translated out and back.")),
-    Choice("paraphrase", message("Top it up with pages reworded by a model that you name.")),
-    Choice("random", message("Top it up by shuffling sentences and adding words and synonyms.")),
+    Titled("none", message("Train on the pages as they are."), title=message("No copies")),
+    Titled(
+        "oversample",
+        message("Top up the smaller class with plain copies."),
+        title=message("Plain copies"),
+    ),
+    Titled(
+        "back-translation",
+        message("Top it up with pages translated out and back."),
+        title=message("Back-translation"),
+    ),
+    Titled(
+        "paraphrase",
+        message("Top it up with pages reworded by a model that you name."),
+        title=message("Paraphrasing"),
+    ),
+    Titled(
+        "random",
+        message("Top it up by shuffling sentences and adding words and synonyms."),
+        title=message("Random edits"),
+    ),
 ]
 _LONG_PAGES = [
-    Choice("whole", message("Read the whole page, window by window.")),
-    Choice("first", message("Read the first 512 tokens.")),
-    Choice("summary", message("Summarise pages over 512 tokens with a model that you name.")),
+    Titled("whole", message("Read the whole page, window by window."), title=message("Whole page")),
+    Titled("first", message("Read the first 512 tokens."), title=message("Start of the page")),
+    Titled(
+        "summary",
+        message("Summarise pages over 512 tokens with a model that you name."),
+        title=message("Summary of the page"),
+    ),
 ]
 _TRANSLATORS = [
     Service("local", message("Models on this machine. No text leaves it."), remote=False),

@@ -64,6 +64,7 @@ HONCODE = [
     Recipe(
         "sentences",
         message("A linear SVM on each sentence's words, tuned by Bayesian search."),
+        title=message("Word model for sentences"),
         learner="training.learners.sentences.OnWords",
         settings={"classifier": "svm", "space": {"C": (0.01, 1.0, 10.0)}},
         needs_encoder=False,
@@ -76,6 +77,7 @@ HONCODE = [
     Recipe(
         "sentences-forest",
         message("A random forest on each sentence's words, tuned by Bayesian search."),
+        title=message("Random forest for sentences"),
         learner="training.learners.sentences.OnWords",
         settings={"classifier": "forest", "space": {"depth": (5, 30, 100), "leaf": (1, 2, 8)}},
         needs_encoder=False,
@@ -88,6 +90,7 @@ HONCODE = [
     Recipe(
         "sentences-encoder",
         message("The encoder, fine-tuned on sentences and tuned by Bayesian search."),
+        title=message("Encoder for sentences"),
         learner="training.learners.sentence_encoder.OnEncoder",
         settings={
             "space": {
@@ -108,6 +111,7 @@ POSTS = [
     Recipe(
         "bilstm",
         message("A bidirectional LSTM on word vectors."),
+        title=message("BiLSTM"),
         learner=_RECURRENT,
         settings={"inputs": ("vectors",), "both_ways": True},
         needs_encoder=False,
@@ -119,6 +123,7 @@ POSTS = [
     Recipe(
         "transformer",
         message("An encoder, fine-tuned on the labels. Run it once for each encoder to compare."),
+        title=message("Transformer"),
         learner="training.learners.fine_tuned.FineTuned",
         heavy=True,
         family="post-accuracy",
@@ -127,6 +132,7 @@ POSTS = [
     Recipe(
         "ensemble",
         message("The mean of the BiLSTM and one or more fine-tuned encoders."),
+        title=message("Ensemble"),
         learner="training.learners.ensemble.Ensemble",
         heavy=True,
         family="post-accuracy",
@@ -148,6 +154,7 @@ NEWS = [
     Recipe(
         "criteria",
         message("A model for each item, on word categories, words and other features of the text."),
+        title=message("Criteria model"),
         learner="training.criteria.learner.CriteriaLearner",
         needs_encoder=False,
         family="health-news-10",

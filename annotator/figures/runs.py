@@ -83,7 +83,7 @@ def grid(figure: "Figure", cells: Sequence[GridCell]) -> None:
     axes = figure.subplots()
     row_names = [f"{row:g}" if down else "" for row in rows]
     _heat_map(axes, losses, "{:.3f}", [f"{c:g}" for c in columns], row_names, low_is_dark=True)
-    axes.set(xlabel=_setting_name(across), ylabel=_setting_name(down))
+    axes.set(xlabel=setting_name(across), ylabel=setting_name(down))
 
 
 def curve(
@@ -136,11 +136,18 @@ def _colours(classes: int) -> list[str]:
     return [AMBER, *[BLUE, RED, MUTED, INK][: classes - 2], TEAL]
 
 
-def _setting_name(key: str) -> str:
+def setting_name(key: str) -> str:
     names = {
         "components": _("Components"),
         "layers": _("Layers"),
-        "entropy_weight": _("Entropy weight"),
+        "λ": _("Entropy weight"),
+        "C": _("Cost of an error (C)"),
+        "depth": _("Depth of a tree"),
+        "leaf": _("Smallest leaf"),
+        "features": _("Features kept"),
+        "rate": _("Learning rate, times the usual"),
+        "epochs": _("Epochs"),
+        "weight decay": _("Weight decay"),
     }
     return names.get(key, key)
 

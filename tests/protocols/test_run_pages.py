@@ -38,7 +38,7 @@ def test_the_credibility_table_fills_cell_by_cell_and_one_button_trains_the_rest
     assert len({run.setup.recipe for run in study.runs.all()}) == study.runs.count() == 20
     # Two unknown pages are too few to learn from, and do not stop the other classes.
     assert hybrid.results.report.target.classes == ["not_credible", "credible"]
-    assert "Too few pages hold “unknown”" in helpers.every_tab(client, hybrid)["results"]
+    assert "Too few pages hold “Unknown”" in helpers.every_tab(client, hybrid)["results"]
 
 
 def test_a_page_has_the_best_rank_that_it_or_its_duplicate_was_given(study):

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from annotator import access
+from annotator.figures.runs import setting_name
 from annotator.models.runs import Look, Run, RunReport
 from annotator.services import second_looks
 from annotator.services.learning import archive, examples, results, serving, verdicts
@@ -22,6 +23,7 @@ from training.contract import (
     METRICS,
     RECIPES,
     SCORE_METRICS,
+    TRANSLATORS,
     Results,
     Target,
 )
@@ -156,6 +158,10 @@ def _mistakes(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
 def _inside(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
     augmented = stored.report.augmented
     return {
+        "tuned": [
+            [(setting_name(key), value) for key, value in chosen.items()]
+            for chosen in stored.report.tuned
+        ],
         "discarded": [(DISCARDS[why], count) for why, count in augmented.discarded.items()],
         "samples": [(examples.place_of(sample.id)[0], sample) for sample in augmented.samples],
     }
@@ -174,7 +180,11 @@ def _test(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
 
 
 def _record(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
-    return {"provenance": stored.report.provenance}
+    return _results(request, run, stored) | {
+        "provenance": stored.report.provenance,
+        "translator": TRANSLATORS.get(run.setup.translator.kind),
+        "caveat": verdicts.CAVEAT,
+    }
 
 
 _CONTEXTS = {
