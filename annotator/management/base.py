@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import OperationalError
+from django.db import DatabaseError
 
 from language.messages import Refused
 
@@ -33,7 +33,7 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except Refused as refusal:
             raise Failure(str(refusal)) from refusal
-        except OperationalError as error:
+        except DatabaseError as error:
             cause = " ".join(str(error).split())
             raise Failure(f"The database failed ({cause}). `miyar doctor` says more.") from error
         except BrokenPipeError:
@@ -45,6 +45,8 @@ class Command(BaseCommand):
             raise Failure(f"{error.filename}: {cause}." if error.filename else cause) from error
         except KeyboardInterrupt:
             raise Failure("Stopped.", returncode=130) from None
+        except _errors_of_s3() as error:
+            raise Failure(f"The file store failed ({error}). `miyar doctor` says more.") from error
 
     def print_json(self, value: object) -> None:
         """Structs, dicts and lists. A number that is not finite becomes null."""
@@ -76,6 +78,13 @@ class FileCommand(Command):
 
 # Django prints an error after its class's name.
 Failure = type("Error", (CommandError,), {})
+
+
+def _errors_of_s3() -> tuple[type[Exception], ...]:
+    """Imported only once something has gone wrong, so that commands start quickly."""
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    return BotoCoreError, ClientError
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

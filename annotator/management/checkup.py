@@ -41,17 +41,15 @@ class Check(NamedTuple):
     def findings(self) -> Iterator[Finding]:
         try:
             yield from self.examine()
+        except Refused as refusal:
+            # It says what to do.
+            yield Finding("failed", str(refusal))
         except Exception as error:
             yield Finding("failed", _in_short(error), self.fix)
 
 
 def _database() -> Iterator[Finding]:
-    try:
-        is_behind = schema.applied() != schema.latest()
-    except Refused as refusal:
-        yield Finding("failed", str(refusal), "Install the release that last ran on this database.")
-        return
-    if is_behind:
+    if schema.applied() != schema.latest():
         yield Finding("warning", "Its tables are missing or out of date.", "Run `miyar serve`.")
         return
     if connection.vendor == "sqlite":

@@ -11,6 +11,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils import timezone
 
+from annotator import environment
 from annotator.models.accounts import User
 from annotator.models.jobs import Worker
 from annotator.models.studies import Study
@@ -19,6 +20,7 @@ from annotator.services.archive import backups, deleting, files, rows, schema
 from language.messages import Refused
 from tests import factories
 from tests.archive.helpers import assert_whole, edited, everything, exported, members
+from tests.crawler.helpers import Site
 
 
 def miyar(*arguments):
@@ -137,9 +139,38 @@ def test_a_new_database_takes_over_the_files_that_are_already_there(study, tmp_p
     assert everything() == before
 
 
+def test_a_backup_of_the_wrong_file_store_is_kept_but_fails(study, home, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "another"
+
+    with pytest.raises(CommandError, match="the file store lacks"):
+        miyar("backup")
+
+    assert len(list((home / "backups").iterdir())) == 1
+
+
+def test_a_file_store_that_refuses_is_named(study, settings, monkeypatch):
+    with Site({}) as no_store:
+        for name in ("BUCKET", "ACCESS_KEY", "SECRET_KEY"):
+            monkeypatch.setenv(f"MIYAR_S3_{name}", "miyar")
+        monkeypatch.setenv("MIYAR_S3_ENDPOINT", no_store.url)
+        settings.STORAGES = settings.STORAGES | {"default": environment.s3("MIYAR_S3")}
+
+        with pytest.raises(CommandError, match="The file store failed"):
+            miyar("backup")
+
+
+def test_a_damaged_database_is_named(transactional_db, home):
+    (home / "miyar.sqlite3").write_bytes(b"Not a database." * 100)
+
+    with (
+        schema.database_in(home / "miyar.sqlite3"),
+        pytest.raises(CommandError, match="The database failed"),
+    ):
+        miyar("backup")
+
+
 @pytest.mark.slow
 def test_backups_archives_and_deleting_work_on_s3(study, lead, tmp_path, settings, monkeypatch):
-    from annotator import environment
     from tests.archive.helpers import imported
     from tests.operations.programs import s3_store
 

@@ -11,10 +11,11 @@ from django.test import Client
 from django.urls import reverse
 
 from annotator.management import checkup
+from benchmarks.servers import on_postgresql
 from tests import factories
 from tests.crawler.helpers import Site
 from tests.learning.helpers import choose
-from tests.operations.programs import free_ports
+from tests.operations.programs import PostgreSQL, free_ports
 
 BEHIND_A_PROXY = """
 from django.core.management import call_command
@@ -46,6 +47,16 @@ def test_an_https_address_makes_the_deployment_check_clean(tmp_path):
     assert checked == "System check identified no issues (0 silenced)."
     assert plain == "https://miyar.example.org/sign-in/ 200"
     assert secure.startswith("True max-age=15552000")
+
+
+def test_a_database_that_cannot_hold_arabic_is_refused(tmp_path):
+    with PostgreSQL() as server:
+        on_postgresql(server.url, "CREATE DATABASE plain ENCODING SQL_ASCII TEMPLATE template0")
+        url = server.url.removesuffix("postgres") + "plain"
+
+        done = miyar(tmp_path, "demo", DATABASE_URL=url)
+
+    assert done.stderr.startswith("Error: The database's encoding, SQL_ASCII, cannot hold Arabic.")
 
 
 def test_pages_may_load_only_miyars_own_files(client, db):

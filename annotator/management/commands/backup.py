@@ -25,3 +25,10 @@ class Command(base.Command):
         else:
             self.stdout.write(str(path))
         self.note("It holds password hashes and the keys of search accounts. Keep it private.")
+        # As when a scheduled job has the server's DATABASE_URL, but not its file store.
+        if missing := backups.missing_files():
+            raise base.Failure(
+                f"The backup has the database, but the file store lacks {len(missing)} of its "
+                f"files or models, such as {min(missing)}. Check MIYAR_HOME and the MIYAR_S3_ "
+                "variables."
+            )

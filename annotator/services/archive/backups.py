@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from django.conf import settings
@@ -60,6 +60,19 @@ def back_up(path: Path | None = None) -> Path:
     return path
 
 
+def missing_files() -> set[str]:
+    """The files and folders that rows name, and that the store lacks."""
+    named = {
+        name
+        for table in schema.tables(schema.applied()).values()
+        for column in contents.file_columns(table) + contents.folder_columns(table)
+        for name in contents.named_in(table._base_manager.all(), column)
+    }
+    for name in stored_files.under(""):
+        named.difference_update([name, *map(str, PurePosixPath(name).parents)])
+    return named
+
+
 def restore(file: IO[bytes], *, replace: bool = False) -> Restored:
     with bundles.opened(file, "backup") as bundle:
         if not replace:
@@ -77,7 +90,7 @@ def restore(file: IO[bytes], *, replace: bool = False) -> Restored:
 
 def upgrade() -> Path | None:
     """Make the tables, or bring them up to date. Gives the copy that it made first, if any."""
-    if not connection.introspection.table_names():
+    if not schema.applied() and not connection.introspection.table_names():
         schema.create()
         return None
     copy = before_migrating()

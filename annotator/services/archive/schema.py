@@ -39,10 +39,22 @@ def latest() -> str:
 
 def applied() -> str | None:
     """The migration that the database has reached, or None for a new database."""
+    _require_unicode()
     done = {name for app, name in MigrationRecorder(connection).applied_migrations() if app == APP}
     if done - set(migrations()):
         raise Refused("The database belongs to a later release of Miyar. Upgrade Miyar first.")
     return next((name for name in reversed(migrations()) if name in done), None)
+
+
+def _require_unicode() -> None:
+    if connection.vendor != "postgresql":
+        return
+    connection.ensure_connection()
+    if (encoding := connection.connection.get_parameter_status("server_encoding")) != "UTF8":
+        raise Refused(
+            "The database's encoding, %(encoding)s, cannot hold Arabic. Create one with UTF8.",
+            encoding=encoding,
+        )
 
 
 def require_latest() -> None:
