@@ -9,11 +9,16 @@ from typing import IO
 import charset_normalizer
 from charset_normalizer.utils import identify_sig_or_bom
 
-from annotator.tables import limits
+from annotator.tables import limits, packed
 from language.messages import Refused
 
 CODE_PAGES = ["cp1256", "cp1252"]
 SAMPLE_BYTES = 65_536
+# Any bytes can be read in a code page, so other kinds of file are told by how they start.
+_NOT_TEXT = (
+    b"\xd0\xcf\x11\xe0", b"%PDF", b"PAR1", b"$FL2", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b",
+    b"PK\x03\x04",
+)  # fmt: skip
 # Two Arabic letters in UTF-8, or the start of a UTF-16 file. No text in a code page has either.
 _UNICODE = re.compile(rb"(?:[\xd8-\xdb][\x80-\xbf]){2}|^\xff\xfe")
 
@@ -32,7 +37,8 @@ class _Borrowed(io.TextIOWrapper):
 
 def encoding_of(file: IO[bytes]) -> str | None:
     """Told from the first lines that are not plain ASCII. None if the file is no text."""
-    file.seek(0)
+    if packed.starts_with(file, *_NOT_TEXT):
+        return None
     marked, _ = identify_sig_or_bom(file.read(4))
     if marked in ("utf_16", "utf_32"):
         return marked

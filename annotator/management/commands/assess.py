@@ -1,15 +1,16 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 from django.core.management.base import CommandParser
 
 from annotator.management.options import TABLE_HELP, table_from
 from annotator.management.study_command import StudyCommand
 from annotator.services.learning import assessments, to_assess, verdicts
 from annotator.services.learning.verdicts import ItemAnswer, PageVerdict
-from annotator.tables.lines import CODE_PAGES
+from annotator.tables import packed, saved_pages
+from annotator.tables.lines import encoding_of, lines
 from language.messages import Refused, message
 
 
@@ -108,10 +109,13 @@ def _read(typed: str, path: str) -> list[to_assess.Given]:
 
 
 def _text_of(path: str) -> str:
-    # Four bytes a letter at most, so a longer file is sure to be refused as too long.
-    with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
-        content = file.read(4 * to_assess.MOST_LETTERS + 4)
-    text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", *CODE_PAGES]).best()
-    if text is None:
-        raise Refused("%(name)s is not a text file.", name=path)
-    return str(text)
+    if path.lower().endswith(saved_pages.SUFFIXES):
+        raise Refused(
+            "%(name)s is a saved page. Give its address, or its text in a plain text file.",
+            name=path,
+        )
+    opened = nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb")  # noqa: SIM115
+    with opened as given, packed.measured(given) as file:
+        if not (encoding := encoding_of(file)):
+            raise Refused("%(name)s is not a text file.", name=path)
+        return "".join(lines(file, encoding))
