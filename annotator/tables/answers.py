@@ -10,13 +10,13 @@ from language.script import is_mostly_arabic
 _NOT_APPLICABLE = [NOT_APPLICABLE, "n/a", "n.a.", "غير منطبق", *NOT_APPLICABLE_LABEL.values()]
 _ZERO_AND_ONE = {"0": ["no", "n", "false", "لا"], "1": ["yes", "y", "true", "نعم"]}
 # How R, pandas, Excel, SPSS and people write an empty cell.
-_NO_VALUE = {answer_key(word) for word in ["na", "n/a", "nan", "null", "#n/a", ".", "-", "–", "—"]}
+NO_VALUE = {answer_key(word) for word in ["na", "n/a", "nan", "null", "#n/a", ".", "-", "–", "—"]}
 BLANK = ""
 
 
 def spellings(item: Item) -> dict[str, str]:
     """The answer that each accepted spelling stands for. An option's own words win."""
-    words = [(word, BLANK) for word in [*_NO_VALUE, BLANK]]
+    words = [(word, BLANK) for word in [*NO_VALUE, BLANK]]
     if item.allows_not_applicable:
         words += [(word, NOT_APPLICABLE) for word in _NOT_APPLICABLE]
     if {option.key for option in item.options} == set(_ZERO_AND_ONE):

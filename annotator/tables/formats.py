@@ -75,8 +75,7 @@ def open_sheet(file: IO[bytes]) -> Sheet:
     file = packed.gunzipped(file)
     if packed.is_zip(file):
         return _workbook(file)
-    foreign = (b"\xd0\xcf\x11\xe0", b"%PDF", b"PAR1", b"$FL2", b"\x89PNG", b"\x1f\x8b")
-    if packed.starts_with(file, *foreign) or not (encoding := encoding_of(file)):
+    if not (encoding := encoding_of(file)):
         raise not_a_table()
     first = [line[:100_000] for line in islice(lines(file, encoding), 10 * HEADER_WITHIN_ROWS)]
     opening = trimmed("".join(line[:100] for line in first))
@@ -160,7 +159,8 @@ def _json_record(number: int, line: str) -> list[tuple[str, str]]:
 def _text(value: object) -> str:
     if value is None:
         return ""
-    if isinstance(value, float) and value.is_integer():
+    # A larger one has lost digits, and its exponent is how a rounded id is recognised.
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
     # JSON can spell half of an emoji, which no database stores.

@@ -26,6 +26,19 @@ _NO = {answer_key(word) for word in ("0", "no", "false", "لا")}
 _SPAN = re.compile(r"\s*(\d{1,9})\s*[-–]\s*(\d{1,9})\s*")
 
 
+def is_unblinded(cell: str) -> bool:
+    """Of a cell of the column `blind`."""
+    return answer_key(cell) in _NO
+
+
+def without_blind_answers(reviews: int) -> Message:
+    return message(
+        "Reviews whose blind answers are not in this file, as they were corrected later: %(n)s. "
+        "Agreement may come out too high. An export with a row for each answer has them.",
+        n=reviews,
+    )
+
+
 class Given(Struct, frozen=True):
     """One reviewer's revisions in order or, where `reviewer` is FINAL, the page's final answers.
 
@@ -89,6 +102,8 @@ class GivenReader:
             yield message("Rows that repeat an earlier row's page added nothing: %(n)s.", n=count)
         if count := self._left["reviews"]:
             yield message("Reviews with no answer at all were passed over: %(n)s.", n=count)
+        if count := self._left["unblinded"]:
+            yield without_blind_answers(count)
         if count := self._left["notes"]:
             yield message(
                 "Notes and evidence that belong to no review were not kept: %(n)s.", n=count
@@ -116,11 +131,12 @@ class GivenReader:
         for _, row in sorted(numbered.items()):
             columns = [(column, row) for column in self.wide.get("", [])]
             if answers := self._answers(columns) or self._marks(row):
-                is_late = "blind" in self.at and answer_key(self._cell(row, "blind")) in _NO
+                is_late = "blind" in self.at and is_unblinded(self._cell(row, "blind"))
                 independent = independent if is_late else len(works)
                 works.append(Work(answers, self._evidence(row), self._note([row])))
             else:
                 self._pass_over(name, [row])
+        self._left["unblinded"] += bool(works) and independent is None
         return Given(rows[0].number, name, works, independent) if works else None
 
     def _by_item(self, name: str, rows: list[Row], page: str) -> Given | None:

@@ -5,8 +5,15 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from annotator.domain.rubric import Answers, Rubric
-from annotator.tables.answers import BLANK, AnswerColumn, absent_items, answer_columns, read_answers
-from annotator.tables.cells import excerpt, identifier, is_blank, spelling_key, trimmed
+from annotator.tables.answers import (
+    BLANK,
+    NO_VALUE,
+    AnswerColumn,
+    absent_items,
+    answer_columns,
+    read_answers,
+)
+from annotator.tables.cells import answer_key, excerpt, identifier, is_blank, spelling_key, trimmed
 from annotator.tables.formats import Row
 from annotator.tables.reader import Table
 from language.messages import Message, Refused, message
@@ -78,6 +85,16 @@ def read_pages(
         pages.append(page)
     refuse_repeats((page.row, page.id, page.reviewer) for page in pages if page.id)
     _refuse_conflicts(pages)
+    # It may be a class, as “na” is in Miyar's own exports, so it is not refused.
+    table.notes.extend(
+        message(
+            "The label “%(label)s” was taken as a class. If it means that a page has no label, "
+            "remove those rows.",
+            label=label,
+        )
+        for label in dict.fromkeys(labels.values())
+        if answer_key(label) in NO_VALUE
+    )
     note_unread(table, [*at.values(), *(column.position for column in items)])
     return pages
 

@@ -8,6 +8,7 @@ from annotator.tables import limits
 from annotator.tables.answers import BLANK, AnswerColumn, absent_items, answer_columns, read_answers
 from annotator.tables.cells import KNOWN_HEADINGS, answer_key, name_key, trimmed
 from annotator.tables.formats import Row, too_many_cells
+from annotator.tables.given import is_unblinded, without_blind_answers
 from annotator.tables.mapping import ROLES
 from annotator.tables.pages import Spellings, note_unread, refuse_repeats, repeated, require
 from annotator.tables.reader import Table
@@ -110,6 +111,7 @@ def read_reviews(table: Table, columns: list[AnswerColumn]) -> list[Review]:
     )
     note_unread(table, [page_at, reviewer_at, *(column.position for column in columns)])
     _note_blanks(table, columns)
+    _note_corrections(table, columns)
     return reviews
 
 
@@ -119,6 +121,14 @@ def _page_column(table: Table) -> int:
     if not found:
         raise table.lacks("page")
     return next((at for at in found if all(trimmed(r.cells[at]) for r in table.rows)), found[0])
+
+
+def _note_corrections(table: Table, columns: list[AnswerColumn]) -> None:
+    at = table.find("miyar blind", *ROLES["blind"])
+    if at is None or any(column.position == at for column in columns):
+        return
+    if count := sum(is_unblinded(row.cells[at]) for row in table.rows):
+        table.notes.append(without_blind_answers(count))
 
 
 def _note_blanks(table: Table, columns: list[AnswerColumn]) -> None:

@@ -136,3 +136,11 @@ def test_what_cannot_be_measured_is_refused_with_the_cause(miyar, rows, options,
     table = miyar.table(["page", "reviewer", "x"], *rows)
 
     assert said in miyar.refusal("agreement", table, *options)
+
+
+def test_corrected_reviews_of_an_export_are_pointed_out(miyar):
+    rows = [[page, who, int(page + who > 0), page] for page in (0, 1) for who in (0, 1)]
+
+    miyar.text("agreement", miyar.table(["id", "reviewer", "blind", "authorship"], *rows))
+
+    assert "corrected later: 1. Agreement may come out too high" in miyar.remarks

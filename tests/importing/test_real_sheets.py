@@ -12,6 +12,7 @@ from tests import factories
 from tests.collection.helpers import import_rows
 from tests.exporting import files
 from tests.importing.test_reviews import GIVEN, HIGH, LOW, RUBRIC, TEXTS, by_review, stored
+from tests.tables.test_reader import workbook
 
 KEYS = [item.key for item in RUBRIC.items]
 MERGED = [None] * (len(KEYS) - 1)
@@ -75,6 +76,13 @@ def test_ids_that_only_number_the_reviews_do_not_split_a_text_into_pages(study):
 def test_an_id_that_excel_rounded_is_refused(study):
     with pytest.raises(Refused, match="Row 2, column “id”: a spreadsheet has rounded this id"):
         import_rows(study, [{"id": "1.23457E+18", "text": "نص"}])
+
+
+def test_a_long_id_that_a_workbook_holds_as_a_number_is_refused_too(study, lead):
+    file = io.BytesIO(workbook(posts=[["id", "text"], [1.23456789012345e18, "نص"]]))
+
+    with pytest.raises(Refused, match="has rounded this id"):
+        import_file(by=lead, study=study, file=file)
 
 
 def test_a_review_with_a_blank_item_is_refused_with_both_ways_out(study):

@@ -178,6 +178,12 @@ def test_agreement_uses_what_the_file_says_was_answered_before_comparing(study):
     assert (huda.review.note, states(round_)) == ("بلا مؤلف\r\n", {"a": "settled"})
 
 
+def test_a_corrected_review_without_its_blind_answers_is_pointed_out(study):
+    rows = [row | {"blind": int(at > 0)} for at, row in enumerate(by_review())]
+
+    assert any("corrected later: 1." in str(note) for note in import_rows(study, rows).notes)
+
+
 def test_faults_in_a_row_for_each_answer_are_all_named(study):
     rows = by_answer({("a", "Huda"): LOW, ("b", "Huda"): LOW, ("c", ""): LOW})
     rows[1]["answer"], rows[2]["evidence"] = "perhaps", "here"

@@ -71,3 +71,10 @@ def test_labels_and_reviewers_keep_one_spelling():
 def test_an_ambiguous_row_is_refused_by_row_and_column(text, said):
     with pytest.raises(Refused, match=said):
         pages(text, rubric=OURS)
+
+
+def test_a_label_that_may_mean_no_label_is_pointed_out():
+    table = read_table(io.BytesIO(b"text,label\na,1\nb,NA\nc,na"))
+
+    assert [page.label for page in read_pages(table, label_column="label")] == ["1", "NA", "NA"]
+    assert ["“NA” was taken as a class" in str(note) for note in table.notes] == [True]
