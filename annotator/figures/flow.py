@@ -1,5 +1,6 @@
 """The flow figure: from the records identified to the pages included."""
 
+from collections.abc import Sequence
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -55,19 +56,21 @@ def boxes(flow: Flow) -> list[Box]:
     ]
 
 
-def size(flow: Flow) -> tuple[float, float]:
-    return WIDTH + 2 * MARGIN, sum(box.height + GAP for box in boxes(flow)) - GAP + 2 * MARGIN
+def size(flow: Flow, after: Sequence[Box] = ()) -> tuple[float, float]:
+    height = sum(box.height + GAP for box in [*boxes(flow), *after]) - GAP
+    return WIDTH + 2 * MARGIN, height + 2 * MARGIN
 
 
-def draw(flow: Flow, figure: "Figure") -> None:
+def draw(flow: Flow, figure: "Figure", after: Sequence[Box] = ()) -> None:
+    """`after` tells what became of the included pages."""
     figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     edges = (-MARGIN, WIDTH + MARGIN)
     axes.set_xlim(edges[::-1] if get_language_bidi() else edges)
-    axes.set_ylim(size(flow)[1] - MARGIN, -MARGIN)
+    axes.set_ylim(size(flow, after)[1] - MARGIN, -MARGIN)
     middle, top, last_bottom = BOX_WIDTH / 2, 0.0, 0.0
-    steps = boxes(flow)
+    steps = [*boxes(flow), *after]
     for box in steps:
         start = BOX_WIDTH + GUTTER if box.is_aside else 0
         _draw_box(axes, box, start, top, is_last=box is steps[-1])

@@ -1,7 +1,8 @@
 """The report's charts: the items' answers, the scores, and quality by group."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import cycle
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from django.utils.translation import get_language_bidi
@@ -9,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotator.domain.estimates import Floats
 from annotator.domain.quality import Comparison, Group
-from annotator.figures.drawing import AMBER, BLUE, INK, LINE, MUTED, RED, TEAL
+from annotator.figures.drawing import BLUE, INK, LINE, MUTED, RED, TEAL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,20 +20,21 @@ if TYPE_CHECKING:
 WIDTH, ROW, LEGEND_ROW = 6.5, 0.24, 0.22
 SCORES_SIZE = (WIDTH, 2.7)
 MOST_GROUPS, MOST_BARS, LABEL_LETTERS, LEGEND_LETTERS = 15, 40, 42, 70
-NOT_APPLICABLE = "#c9d1d0"
+ORANGE, NOT_APPLICABLE = "#c9782a", "#c9d1d0"
+APART = [BLUE, "#7fb8b3", ORANGE, TEAL, "#8d6cab", "#f0cf9a", RED, MUTED, "#9db9e3", INK]
 
 
 class Scale(NamedTuple):
     """Items that have the same answers, and how often each got each."""
 
     answers: list[str]
-    # Each answer's points, or None for "not applicable". Empty where answers have no order.
+    # Each answer's points, or None for "not applicable".
     points: list[int | None]
     items: list[tuple[str, list[int]]]
 
     @property
     def legend_columns(self) -> int:
-        """All in one row if they fit, as a legend of several rows is read down its columns."""
+        """All in one row if they fit."""
         lengths = [len(_short(answer)) + 4 for answer in self.answers]
         fits = sum(lengths) <= LEGEND_LETTERS
         return len(lengths) if fits else max(LEGEND_LETTERS // max(lengths), 1)
@@ -40,7 +42,7 @@ class Scale(NamedTuple):
     @property
     def height(self) -> float:
         legend_rows = -(-len(self.answers) // self.legend_columns)
-        return ROW * len(self.items) + LEGEND_ROW * legend_rows + 0.25
+        return ROW * len(self.items) + LEGEND_ROW * legend_rows + 0.3
 
 
 def items_size(scales: Sequence[Scale]) -> tuple[float, float]:
@@ -49,6 +51,8 @@ def items_size(scales: Sequence[Scale]) -> tuple[float, float]:
 
 def items(scales: Sequence[Scale], figure: "Figure") -> None:
     panels = _panels(figure, [len(scale.items) for scale in scales])
+    # A legend must be nearer to its own bars than to those above.
+    figure.set_layout_engine("constrained", h_pad=0.08)
     for axes, scale in zip(panels, scales, strict=True):
         counts = np.array([row for _name, row in scale.items], float)
         shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -57,49 +61,36 @@ def items(scales: Sequence[Scale], figure: "Figure") -> None:
             look = {"color": colour, "edgecolor": "white", "linewidth": 0.5, "height": 0.74}
             axes.barh(range(len(counts)), shares[:, at], left=starts[:, at], **look)
         _name_rows(axes, [name for name, _row in scale.items])
-        _legend(axes, scale)
+        entries = list(zip(axes.containers, map(_short, scale.answers), strict=True))
+        _legend(axes, entries, scale.legend_columns)
     panels[-1].set_xlim((100, 0) if get_language_bidi() else (0, 100))
     panels[-1].set_xlabel(_("Share of answers (%)"))
 
 
 def _colours(scale: Scale) -> list:
-    """From amber for the fewest points to teal for the most."""
+    """From orange for the fewest points to teal for the most, if points tell the answers apart."""
     from matplotlib.colors import LinearSegmentedColormap
 
-    if not scale.points:
-        apart = [
-            NOT_APPLICABLE,
-            TEAL,
-            AMBER,
-            BLUE,
-            RED,
-            MUTED,
-            "#7fb8b3",
-            "#e0a458",
-            "#8d6cab",
-            INK,
-        ]
-        return [apart[at % len(apart)] for at in range(len(scale.answers))]
-    ramp = LinearSegmentedColormap.from_list("", ["#c9782a", "#f0cf9a", "#b9d8d3", "#5aa39c", TEAL])
-    steps = sorted({points for points in scale.points if points is not None})
-    return [
-        NOT_APPLICABLE if points is None else ramp(steps.index(points) / max(len(steps) - 1, 1))
-        for points in scale.points
-    ]
+    steps = sorted(points for points in scale.points if points is not None)
+    ramp = LinearSegmentedColormap.from_list("", [ORANGE, "#f0cf9a", "#b9d8d3", "#5aa39c", TEAL])
+    if len(set(steps)) < len(steps):
+        return [NOT_APPLICABLE if p is None else c for p, c in zip(scale.points, cycle(APART))]
+    last = max(len(steps) - 1, 1)
+    return [NOT_APPLICABLE if p is None else ramp(steps.index(p) / last) for p in scale.points]
 
 
-def _legend(axes: "Axes", scale: Scale) -> None:
+def _legend(axes: "Axes", entries: list[tuple[Any, str]], columns: int) -> None:
+    """Above the axes, to be read along its rows. Matplotlib fills columns, from the left."""
+    from matplotlib.patches import Patch
+
     is_rtl = get_language_bidi()
-    entries = list(zip(axes.containers, map(_short, scale.answers), strict=True))
-    if is_rtl:
-        # A legend fills its columns from the left.
-        columns = np.array_split(np.arange(len(entries)), scale.legend_columns)
-        entries = [entries[at] for column in columns[::-1] for at in column]
+    padded = entries + [(Patch(visible=False), "")] * (-len(entries) % columns)
+    order = range(columns)[:: -1 if is_rtl else 1]
     axes.legend(
-        *zip(*entries, strict=True),
+        *zip(*(entry for at in order for entry in padded[at::columns]), strict=True),
         loc="lower right" if is_rtl else "lower left",
         bbox_to_anchor=(int(is_rtl), 1),
-        ncols=scale.legend_columns,
+        ncols=columns,
         markerfirst=not is_rtl,
         fontsize=8.5,
         handlelength=1,
@@ -116,11 +107,16 @@ def scores(values: Floats, cutoff: float | None, figure: "Figure") -> None:
     bins = np.arange(values.min() - 0.5, values.max() + 1).tolist() if is_whole else 20
     is_high = values >= (-np.inf if cutoff is None else cutoff)
     parts = [values[~is_high], values[is_high]]
-    axes.hist(parts, bins, stacked=True, color=["#c9782a", TEAL], edgecolor="white", linewidth=0.5)
+    axes.hist(parts, bins, stacked=True, color=[ORANGE, TEAL], edgecolor="white", linewidth=0.5)
     if cutoff is not None:
-        axes.axvline(cutoff, color=INK, linestyle="--", linewidth=1)
-        axes.text(cutoff, 1.02, _("Cut-off"), transform=axes.get_xaxis_transform(), ha="center")
+        # A whole score's bar reaches half a point to either side of it.
+        at = np.ceil(cutoff) - 0.5 if is_whole else cutoff
+        line = axes.axvline(at, color=INK, linestyle=(0, (2.5, 1.5)), linewidth=1)
+        names = [_("Low quality"), _("High quality"), _("Cut-off")]
+        _legend(axes, list(zip([*axes.containers, line], names, strict=True)), len(names))
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    if is_whole:
+        axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
     axes.set(xlabel=_("Score"), ylabel=_("Pages"))
 
 

@@ -7,13 +7,15 @@ import docx
 import pytest
 from django.urls import reverse
 from django.utils import translation
+from matplotlib.figure import Figure
 
 from annotator.exports.direction import runs
 from annotator.exports.document import LEFT_TO_RIGHT, isolated
+from annotator.figures import report
 from annotator.models.runs import Look
 from annotator.models.searches import Hit, Search
 from annotator.models.studies import Study
-from annotator.services import rounds, sample_study
+from annotator.services import consensus, rounds, sample_study
 from annotator.services.exporting.report import document
 from annotator.services.learning import plans, results
 from tests import factories
@@ -84,7 +86,7 @@ def test_the_methods_tell_what_really_happened(searched, version):
         "down to rank 4 to 12",
         "SerpApi",
         "Duplicates were removed (n = 4)",
-        "In round 1, 2 reviewers rated the pages (n = 12) on",
+        "In round 1, the pages (n = 12) were rated by 2 reviewers on",
         "independently (random seed 1)",
         "could not see each other's answers",
         "settled by discussion",
@@ -94,6 +96,49 @@ def test_the_methods_tell_what_really_happened(searched, version):
     ]
     assert [fact for fact in facts if fact not in told] == []
     assert "Round 2" not in told and "suggestions" not in told
+
+
+def flow_figure(study):
+    (figure,) = (block for block in described(study) if getattr(block, "name", "") == "flow")
+    return [(box.total, box.parts) for box in figure.draw.keywords["after"]]
+
+
+def test_every_included_page_is_accounted_for(study, lead, reviewers, version):
+    assert "remaining" not in prose(study) and not flow_figure(study)
+    broken, _unfinished = make_page(study), make_page(study)
+    round_ = start_round(study, reviewers[:1], sample_size=0)
+    consensus.leave_out(by=lead, page=round_.pages.get(page=broken))
+    rounds.close_round(by=lead, round_=round_, unsettled="leave out")
+    make_page(study)
+
+    told = prose(study)
+
+    assert "included was 15" in told and "final answers (n = 12;" in told
+    assert "in review (n = 1;" in told and "remaining included pages (n = 2)" in told
+    why = [("Broken or ineligible", 1), ("Not rated, or not in full", 2)]
+    assert flow_figure(study) == [(3, why), (12, [])]
+
+    study.pages.filter(pk__in=[broken.pk, version.pages.first().page_id]).update(
+        decision="excluded", reason=study.reasons.first()
+    )
+    told = prose(study)
+    assert "included was 13" in told and "(n = 2) were later removed" in told
+    assert "remaining included pages (n = 2)" in told and not flow_figure(study)
+
+
+@pytest.mark.parametrize(("language", "way"), [("en", 1), ("ar", -1)])
+def test_a_legend_of_two_rows_reads_in_order_with_a_colour_for_each_answer(language, way):
+    answers = [f"A long answer {number}" for number in range(5)]
+    scale, figure = report.Scale(answers, [0, 1, 1, 1, None], [("Item", [1] * 5)]), Figure()
+
+    with translation.override(language):
+        report.items([scale], figure)
+    figure.draw_without_rendering()
+
+    (axes,) = figure.axes
+    boxes = {text.get_text(): text.get_window_extent() for text in axes.get_legend().get_texts()}
+    assert sorted(answers, key=lambda a: (-round(boxes[a].y0), way * boxes[a].x0)) == answers
+    assert len({bar.get_facecolor() for bar in axes.patches}) == 5
 
 
 def test_the_methods_name_only_the_kind_of_test_that_ran(searched, monkeypatch):

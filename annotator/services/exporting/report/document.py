@@ -71,8 +71,7 @@ def warnings(found: Findings) -> Iterator[str]:
 
 
 def how_labelled(found: Findings) -> list[str]:
-    labelling = reviewing.labelling(found.shown, found.ways) if found.shown else []
-    return [*reviewing.rounds(found), *labelling]
+    return [*reviewing.rounds(found), *reviewing.labelling(found)]
 
 
 def _blocks(found: Findings) -> Iterator[Block | None]:
@@ -172,7 +171,23 @@ def _flow(found: Findings) -> Figure | None:
     if not found.flow.identified:
         return None
     caption = _("From the records identified to the pages included.")
-    return Figure("flow", caption, partial(flow.draw, found.flow), flow.size(found.flow))
+    if after := _to_the_dataset(found):
+        caption = _("From the records identified to the pages of the dataset.")
+    draw = partial(flow.draw, found.flow, after=after)
+    return Figure("flow", caption, draw, flow.size(found.flow, after))
+
+
+def _to_the_dataset(found: Findings) -> list[flow.Box]:
+    """Nothing where later screening took pages of the version, as the boxes would not add up."""
+    if not (version := found.shown) or found.gap.excluded_since:
+        return []
+    parts = [*version.left_out_reasons, (_("Not rated, or not in full"), found.gap.unrated)]
+    if not (parts := [(why, pages) for why, pages in parts if pages]):
+        return []
+    return [
+        flow.Box(_("Not in the dataset"), sum(pages for _why, pages in parts), parts, True),
+        flow.Box(_("Pages in the dataset"), version.size, []),
+    ]
 
 
 def _scores(found: Findings) -> Figure | None:

@@ -20,7 +20,8 @@ from annotator.domain.estimates import Integers
 from annotator.domain.flow import Flow
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion
-from annotator.models.rounds import Round
+from annotator.models.pages import Page
+from annotator.models.rounds import Round, RoundPage
 from annotator.models.searches import ENGINES, Hit
 from annotator.models.studies import RubricVersion
 from annotator.services import agreement
@@ -38,6 +39,13 @@ class _Measured(NamedTuple):
     ids: Integers
     terms: Integers
     kinds: Integers
+
+
+class Gap(NamedTuple):
+    """Why today's included pages are not just a version's pages and those left out in review."""
+
+    unrated: int
+    excluded_since: int
 
 
 class Findings:
@@ -76,6 +84,20 @@ class Findings:
     @cached_property
     def flow(self) -> Flow:
         return flow_of(self.study)
+
+    @cached_property
+    def gap(self) -> Gap:
+        if not (version := self.shown):
+            return Gap(0, 0)
+        included = {"page__decision": Page.Decision.INCLUDED}
+        out = RoundPage.objects.filter(
+            round__in=[round_ for round_ in self.rounds if not round_.is_aside], **included
+        ).exclude(left_out__in=["", RoundPage.LeftOut.UNFINISHED])
+        pages = out.exclude(page__in=version.pages.values("page")).values("page").distinct()
+        # A round that was reopened may have left out more since.
+        left_out = sum(version.left_out.values())
+        still = version.pages.filter(**included).count() + min(pages.count(), left_out)
+        return Gap(self.flow.included - still, version.size + left_out - still)
 
     @cached_property
     def agreement(self) -> agreement.Selection:

@@ -6,7 +6,7 @@ from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.utils.translation import gettext as _
 
 from annotator.exports.document import Section, Table, isolated
-from annotator.models.datasets import DatasetVersion
+from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.runs import Metrics, Run
 from annotator.services.exporting.report import wording
 from annotator.services.exporting.report.findings import Findings
@@ -36,6 +36,11 @@ def methods(version: DatasetVersion, runs: Sequence[Run]) -> Iterator[str]:
         yield (
             _("A test share (n = %(pages)s) was locked, keeping near-duplicates together.") % values
         )
+    if tied := version.pages.filter(side=DatasetPage.Side.LEFT_OUT).count():
+        yield _(
+            "Pages tied to both the test share and the training pages (n = %(pages)s) were used "
+            "in neither."
+        ) % {"pages": wording.count(tied)}
     for folds, repeats, seed, split in dict.fromkeys(map(_design, runs)):
         yield _(
             "Models were evaluated on the other pages by %(folds)s-fold cross-validation "
@@ -69,9 +74,11 @@ def table(found: Findings, runs: Sequence[Run]) -> Table | None:
         rows = [_row(_name(run), test.calibrated.metrics) for run, test in tested]
         rows.append(_row(baseline, tested[0][1].baseline.metrics))
         sections.append(Section(_("Test share"), rows))
+    cells = [cell for section in sections for row in section.rows for cell in row[1:]]
     looks = results.looks(found.study).count()
     note = [
         _("Figures come with 95% CIs."),
+        _("A dash means undefined.") if any(wording.NONE in cell for cell in cells) else "",
         _("Looks at the test share over the whole study: %(looks)s.") % {"looks": looks}
         if looks
         else _("No result on the test share has been revealed."),

@@ -60,7 +60,12 @@ def _agreement_row(name: str, found: Agreement, signs: dict[str, str]) -> list[s
     raw = found.statistics.get("percent_agreement")
     percent = wording.formula(f"{raw.value:.0%}") if raw and raw.value is not None else wording.NONE
     coefficient = estimate(found.estimate, sign=signs[said(found.name)])
-    return [name, count(found.pages), coefficient, percent, estimate(found.gwet)]
+    return [name, _number(found.pages), coefficient, percent, estimate(found.gwet)]
+
+
+def _number(number: int) -> str:
+    """Word sets digits in an Arabic run in another size than the figures beside them."""
+    return wording.formula(count(number))
 
 
 def _dashes(reasons: Iterator) -> list[str]:
@@ -76,8 +81,7 @@ def scales(found: Findings) -> list[Scale]:
         keys += [NOT_APPLICABLE] if _may_not_apply(found, item) else []
         answers = [words(item.label_for(key)) for key in keys]
         points = {option.key: option.points for option in item.options}
-        ordered = [points.get(key) for key in keys] if len(set(item.points_range)) > 1 else []
-        scale = gathered.setdefault(tuple(answers), Scale(answers, ordered, []))
+        scale = gathered.setdefault(tuple(answers), Scale(answers, [*map(points.get, keys)], []))
         scale.items.append((words(item.label), [found.answers[item.key, key] for key in keys]))
     return list(gathered.values())
 
@@ -144,5 +148,5 @@ def _groups(comparison: Comparison, is_labelled: bool, places: int) -> Iterator[
     for at, group in enumerate(comparison.groups):
         high = [share(group.best, group.pages)] if is_labelled else []
         p = "" if at else wording.p_value(comparison.test.p)
-        sizes = count(group.pages), count(group.sites)
+        sizes = _number(group.pages), _number(group.sites)
         yield [isolated(group.name), *sizes, estimate(group.mean, places), *high, p]

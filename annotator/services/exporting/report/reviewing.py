@@ -130,7 +130,8 @@ def _round(round_: Round, facts: dict[str, Any]) -> Iterator[str]:
         yield _("In round %(round)s, one reviewer rated the pages (n = %(pages)s) %(when)s.")
     else:
         yield _(
-            "In round %(round)s, %(reviewers)s reviewers rated the pages (n = %(pages)s) %(when)s."
+            "In round %(round)s, the pages (n = %(pages)s) were rated by %(reviewers)s reviewers "
+            "%(when)s."
         )
     if not facts["sample"]:
         yield _("Each page had one reviewer (random seed %(seed)s).")
@@ -164,8 +165,10 @@ def _blinding(facts: list[dict[str, Any]]) -> Iterator[str]:
         ) % {"reviews": count(corrected)}
 
 
-def labelling(version: DatasetVersion, ways: dict[str, int]) -> Iterator[str]:
-    """Only of a version that the reader may see."""
+def labelling(found: Findings) -> Iterator[str]:
+    if not (version := found.shown):
+        return
+    ways, gap = found.ways, found.gap
     yield _("The dataset holds the pages with final answers (n = %(pages)s; %(ways)s).") % {
         "pages": count(version.size),
         "ways": counted((str(how.label), ways[how]) for how in Consensus.How if how in ways),
@@ -175,6 +178,16 @@ def labelling(version: DatasetVersion, ways: dict[str, int]) -> Iterator[str]:
             "pages": count(sum(version.left_out.values())),
             "reasons": counted(version.left_out_reasons),
         }
+    if gap.excluded_since:
+        yield _(
+            "Some of these pages (n = %(pages)s) were later removed in screening, and no longer "
+            "count as included."
+        ) % {"pages": count(gap.excluded_since)}
+    if gap.unrated:
+        yield _(
+            "The remaining included pages (n = %(pages)s) had not been rated, or not in full, when "
+            "the dataset was frozen."
+        ) % {"pages": count(gap.unrated)}
     if version.rubric.unit == "page":
         yield _cutoff(version)
 

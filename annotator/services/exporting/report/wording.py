@@ -43,7 +43,7 @@ def share(part: int, whole: int) -> str:
 def estimate(found: Any, places: int = 2, sign: str = "") -> str:
     """Anything with a value and an interval from low to high. `sign` is a footnote's."""
     if found is None or found.value is None:
-        return NONE + sign
+        return formula(NONE + sign)
     given = (found.value, found.low, found.high)
     value, *ends = (f"{round(x, places) + 0:.{places}f}" for x in given if x is not None)
     return formula((f"{value} ({ends[0]}, {ends[1]})" if ends else value) + sign)
