@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from language.messages import Refused, message
+from language.messages import Message, Refused, message
 from training.jobs import Target
 from training.reports import Bin, Estimate, Prediction, Scores
 
 DRAWS = 1000
 BINS = 10
+FEWEST_GROUPS = 10
 
 METRICS = {
     "accuracy": message("Accuracy"),
@@ -72,6 +73,17 @@ def difference(
         raise Refused("These runs were not tested on the same pages, so they cannot be paired.")
     ours, theirs = _bootstrap(first, target, draws), _bootstrap(second, target, draws)
     return {name: _estimate(name, ours[name] - theirs[name], least=-1) for name in METRICS}
+
+
+def narrow_intervals(predictions: Sequence[Prediction]) -> Message | None:
+    """A warning where the bootstrap has too few groups to draw, as on a test share of 3 sites."""
+    if (groups := len({p.group for p in predictions})) >= FEWEST_GROUPS:
+        return None
+    return message(
+        "Independent sites or pages behind these figures: %(count)s. With so few, the intervals "
+        "are too narrow, and hold the true figure less often than 95 times in 100.",
+        count=groups,
+    )
 
 
 def mean(values: Sequence[float], groups: Sequence[str]) -> Estimate:
