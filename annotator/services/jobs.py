@@ -62,7 +62,7 @@ def quicker_than(job_id: int) -> QuerySet[Job]:
     )
 
 
-def waited_for(job: Job) -> QuerySet[Job]:
+def waited_for(job: Job) -> QuerySet[Any]:
     """The jobs that hold the workers of a waiting job's queue, the slowest first."""
     running = _timed().filter(state=Job.State.RUNNING, queue=job.queue).reverse()
     return running.select_related("study") if job.state == Job.State.QUEUED else running.none()
@@ -83,7 +83,7 @@ def overtake(*, by: User, job: Job) -> None:
     hand_back(slower)
 
 
-def _timed() -> QuerySet[Job]:
+def _timed() -> QuerySet[Any]:
     return Job.objects.annotate(seconds=_SECONDS).order_by("seconds", "pk")
 
 
