@@ -36,7 +36,7 @@ from training.jobs import (
     TrainJob,
     Translator,
 )
-from training.metrics import LOWER_IS_BETTER, METRICS, difference, narrow_intervals, score
+from training.metrics import LOWER_IS_BETTER, METRICS, difference, score
 from training.options import models_in, options_of, with_options
 from training.planning import (
     FEWEST_IN_A_CLASS,
@@ -137,7 +137,6 @@ __all__ = [
     "expected_pretraining_seconds",
     "expected_seconds",
     "models_in",
-    "narrow_intervals",
     "options_of",
     "score",
     "second_look",

@@ -90,8 +90,6 @@ def _evaluate(
     model = fit(learner, final.inner, grid, stage.advance)[0] if final else None
     tested = predict(model, final, partition.groups) if model and final and final.test else []
     workspace.progress(message("Working out the intervals"))
-    if warning := metrics.narrow_intervals(predictions):
-        workspace.note(warning)
     report = Report(
         target=job.target,
         folds=_results(predictions, partition, job.target),

@@ -58,7 +58,8 @@ def of_score(predictions: Sequence[Prediction], pages: dict[str, Example]) -> di
             within.append(low <= true <= high)
     if not groups:
         return {}
-    return {"mae": metrics.mean(errors, groups), "within": metrics.mean(within, groups)}
+    figures = {"mae": errors, "within": within}
+    return {name: metrics.mean(values, groups, name) for name, values in figures.items()}
 
 
 def coverage(predictions: Sequence[Prediction]) -> list[Coverage]:

@@ -1,20 +1,22 @@
-"""Metrics of predictions, with intervals from a bootstrap over the split's groups. NumPy only.
+"""Metrics of predictions, with intervals from a bootstrap over the split's groups.
 
 A bootstrap draw is a weight for each page, so every metric takes a matrix of weights, one row
 a draw, and gives one figure a row. NaN stands for undefined until an Estimate is made.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from language.messages import Message, Refused, message
+from language.messages import Refused, message
 from training.jobs import Target
 from training.reports import Bin, Estimate, Prediction, Scores
 
 DRAWS = 1000
 BINS = 10
-FEWEST_GROUPS = 10
+MANY_GROUPS = 100
 
 METRICS = {
     "accuracy": message("Accuracy"),
@@ -39,22 +41,35 @@ _WHY_UNDEFINED = {
     "confidence_right": message("No prediction was right."),
     "confidence_wrong": message("No prediction was wrong."),
 }
+# Every other metric lies from 0 to 1.
+_RANGES = {"mcc": (-1, 1), "entropy": (0, np.inf), "mae": (0, np.inf), "mean": (-np.inf, np.inf)}
 
 # By metric, or by (metric, class).
 Figures = dict[str | tuple[str, str], np.ndarray]
 
 
+class _Doubt(NamedTuple):
+    """What resampling the groups cannot show."""
+
+    # Draws from a few groups vary too little: with three, "95%" would hold about 70 times in 100.
+    stretch: float
+    # The share of mistakes that could have gone unnoticed where none was seen.
+    unnoticed: float
+
+
 def score(predictions: Sequence[Prediction], target: Target, *, draws: int = DRAWS) -> Scores:
     """Sum up a run's predictions, or those for any subset of its pages but the empty one."""
-    figures = _bootstrap(predictions, target, draws)
+    figures, doubt = _bootstrap(predictions, target, draws), _doubt_of(predictions)
     truth, predicted, probabilities = _arrays(predictions, target)
     confusion = np.zeros((len(target.classes),) * 2, dtype=int)
     np.add.at(confusion, (truth, predicted), 1)
     return Scores(
         pages=len({prediction.id for prediction in predictions}),
-        metrics={name: _estimate(name, figures[name]) for name in METRICS},
+        metrics={name: _estimate(name, figures[name], doubt) for name in METRICS},
         classes={
-            label: {name: _estimate(name, figures[name, label]) for name in ("accuracy", "ece")}
+            label: {
+                name: _estimate(name, figures[name, label], doubt) for name in ("accuracy", "ece")
+            }
             for label in target.classes
         },
         confusion=confusion.tolist(),
@@ -72,28 +87,37 @@ def difference(
     if {(p.id, p.group, p.label) for p in first} != {(p.id, p.group, p.label) for p in second}:
         raise Refused("These runs were not tested on the same pages, so they cannot be paired.")
     ours, theirs = _bootstrap(first, target, draws), _bootstrap(second, target, draws)
-    return {name: _estimate(name, ours[name] - theirs[name], least=-1) for name in METRICS}
+    doubt = _doubt_of(first)
+    return {
+        name: _estimate(name, ours[name] - theirs[name], doubt, is_gain=True) for name in METRICS
+    }
 
 
-def narrow_intervals(predictions: Sequence[Prediction]) -> Message | None:
-    """A warning where the bootstrap has too few groups to draw, as on a test share of 3 sites."""
-    if (groups := len({p.group for p in predictions})) >= FEWEST_GROUPS:
-        return None
-    return message(
-        "Independent sites or pages behind these figures: %(count)s. With so few, the intervals "
-        "are too narrow, and hold the true figure less often than 95 times in 100.",
-        count=groups,
-    )
-
-
-def mean(values: Sequence[float], groups: Sequence[str]) -> Estimate:
+def mean(values: Sequence[float], groups: Sequence[str], name: str = "mean") -> Estimate:
     """The mean of a figure that each prediction has, given the group of each."""
     names, of = np.unique(groups, return_inverse=True)
     means = [
         _ratio(weights[:, of] @ np.array(values), weights[:, of].sum(axis=1))
         for weights in _weights(len(names), DRAWS)
     ]
-    return _estimate("mean", np.concatenate(means))
+    return _estimate(name, np.concatenate(means), _doubt(groups, len(names)))
+
+
+def _doubt_of(predictions: Sequence[Prediction]) -> _Doubt:
+    groups_by_class = Counter(label for label, _ in {(p.label, p.group) for p in predictions})
+    return _doubt([p.group for p in predictions], min(groups_by_class.values()))
+
+
+def _doubt(groups: Sequence[str], of_rarest_class: int) -> _Doubt:
+    sizes = np.array([*Counter(groups).values()], float)
+    # Kish's effective number: one large site among small ones counts for few.
+    count = max(sizes.sum() ** 2 / (sizes**2).sum(), 2)
+    stretch = 1.0
+    if count < MANY_GROUPS:
+        from scipy.special import stdtrit  # slow to load, and large studies never need it
+
+        stretch = np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975) / 1.96
+    return _Doubt(stretch, 1 - 0.025 ** (1 / min(count, of_rarest_class)))
 
 
 def _bootstrap(predictions: Sequence[Prediction], target: Target, draws: int) -> Figures:
@@ -230,7 +254,7 @@ def _reliability(probability: np.ndarray, actual: np.ndarray) -> list[Bin]:
     return bins
 
 
-def _estimate(name: str, figures: np.ndarray, least: float = 0) -> Estimate:
+def _estimate(name: str, figures: np.ndarray, doubt: _Doubt, is_gain: bool = False) -> Estimate:
     value, drawn = figures[0], figures[1:][np.isfinite(figures[1:])]
     if np.isnan(value):
         return Estimate(None, reason=_WHY_UNDEFINED.get(name, _CLASS_ABSENT))
@@ -238,6 +262,12 @@ def _estimate(name: str, figures: np.ndarray, least: float = 0) -> Estimate:
         return Estimate(float(value))
     if name == "ece":
         # Resampling adds noise to every bin, which only ever raises this error. Take that out.
-        drawn = (drawn - np.median(drawn) + value).clip(min=least)
-    low, high = np.percentile(drawn, [2.5, 97.5])
+        drawn = drawn - np.median(drawn) + value
+    ends = value + doubt.stretch * (np.percentile(drawn, [2.5, 97.5]) - value)
+    if np.allclose(ends, value) and np.isclose(value, [0, 1]).any():
+        ends = value + np.array([-doubt.unnoticed, doubt.unnoticed])
+    least, most = _RANGES.get(name, (0, 1))
+    if is_gain:
+        least, most = least - most, most - least
+    low, high = ends.clip(min(least, value), max(most, value))
     return Estimate(float(value), float(low), float(high))

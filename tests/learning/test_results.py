@@ -231,13 +231,3 @@ def test_a_test_share_locked_by_site_is_resampled_by_site_whatever_the_folds(stu
     sites = {row.page.site for row in run.version.pages.filter(side="test")}
     assert len(groups) == len(sites) < run.version.test_size
     assert "each site as one unit" in tab(client, run, "test").text
-
-
-def test_intervals_that_rest_on_a_few_sites_are_called_too_narrow(study, lead, client):
-    (run,) = helpers.train(study, high=15, low=15, sites=10)
-    results.look_at_test(by=lead, run=run)
-
-    client.force_login(lead)
-    for tab, sites in [("results", 7), ("test", 3)]:
-        page = client.get(reverse("run", args=[run.pk]), {"tab": tab}).text
-        assert f"behind these figures: {sites}." in page

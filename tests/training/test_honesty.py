@@ -204,4 +204,4 @@ def test_tuning_that_cannot_keep_sites_apart_says_so(encoder):
 
     assert crowded.provenance.split == "site"
     assert "tuning and calibration were split by page" in notes(crowded)
-    assert "by page" not in notes(run(pages, **options))
+    assert notes(run(pages, **options)) == ""

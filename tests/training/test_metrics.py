@@ -101,6 +101,32 @@ def test_an_interval_is_as_wide_as_the_groups_warrant_and_repeats_do_not_narrow_
     assert width(predictions(truth, rows, group=lambda n: str(n // 16))) > 3.5 * width(lone)
 
 
+@pytest.mark.parametrize(("sites", "accuracy"), [(3, 0.7), (6, 0.7), (3, 0.95)])
+def test_intervals_hold_the_truth_on_a_few_sites_of_any_size(sites, accuracy):
+    random, held = np.random.default_rng(0), []
+    for _ in range(400):
+        site = np.repeat(np.arange(sites), random.integers(2, 25, sites))
+        chance = random.beta(15 * accuracy, 15 * (1 - accuracy), sites)[site]
+        truth = np.arange(len(site)) % 2
+        said = np.eye(2)[truth ^ (random.random(len(site)) > chance)]
+        some = predictions(truth, said, group=site.astype(str).__getitem__)
+        found = score(some, Target(), draws=100).metrics["accuracy"]
+        assert 0 <= found.low <= found.value <= found.high <= 1
+        held.append(found.low <= accuracy <= found.high)
+
+    print(f"{sites} sites, accuracy {accuracy}: {np.mean(held):.1%}")
+    assert np.mean(held) > 0.9
+
+
+def test_no_mistake_on_a_few_pages_is_not_certainty():
+    few, many = (
+        score(predictions([0, 1] * n, [[1, 0], [0, 1]] * n), Target()).metrics for n in (5, 100)
+    )
+
+    for name in ("accuracy", "recall", "mcc", "auc"):
+        assert 0 < few[name].low < 0.5 < 0.95 < many[name].low < many[name].high == 1
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_every_interval_holds_its_own_figure(seed):
     truth, logits = simulated(300, seed)

@@ -26,7 +26,6 @@ from training.contract import (
     TRANSLATORS,
     Results,
     Target,
-    narrow_intervals,
 )
 
 TABS = {
@@ -175,7 +174,6 @@ def _test(request: Request, run: Run, stored: RunReport) -> dict[str, Any]:
         "look": Look.objects.filter(run=run).select_related("by").first(),
         "looks": results.looks(run.study).count(),
         "scored": scored,
-        "warning": scored and narrow_intervals(scored.predictions),
         "metric_rows": scored and _metric_rows(run, scored, stored.report.target),
         **(_by_item(run, scored) if scored else {}),
     }
