@@ -14,7 +14,10 @@ def progress(request: Request, job_id: int) -> HttpResponse:
     job = access.led(request.user, Job, job_id)
     if "HX-Request" not in request.headers:
         return render(request, "jobs/detail.html", {"job": job, "study": job.study})
-    response = render(request, "jobs/progress.html", {"job": job})
+    # Only the polled form says what a job waits for, which spares every list of jobs the queries.
+    ahead = [(one, access.is_lead(request.user, one.study)) for one in jobs.waited_for(job)]
+    context = {"job": job, "ahead": ahead, "can_overtake": jobs.can_overtake(request.user, job)}
+    response = render(request, "jobs/progress.html", context)
     if not job.is_active:
         # The page around the progress bar is out of date now.
         response["HX-Trigger"] = "job-ended"
@@ -30,4 +33,10 @@ def cancel(request: Request, job_id: int) -> HttpResponse:
 @require_POST
 def retry(request: Request, job_id: int) -> HttpResponse:
     jobs.retry(by=request.user, job=access.led(request.user, Job, job_id))
+    return back(request)
+
+
+@require_POST
+def overtake(request: Request, job_id: int) -> HttpResponse:
+    jobs.overtake(by=request.user, job=access.led(request.user, Job, job_id))
     return back(request)

@@ -77,6 +77,7 @@ urlpatterns = [
     path("jobs/<int:job_id>/", jobs.progress, name="job"),
     path("jobs/<int:job_id>/cancel/", jobs.cancel, name="job-cancel"),
     path("jobs/<int:job_id>/retry/", jobs.retry, name="job-retry"),
+    path("jobs/<int:job_id>/overtake/", jobs.overtake, name="job-overtake"),
     path("", include("annotator.web.collection.urls")),
     path("", include("annotator.web.rubrics.urls")),
     path("", include("annotator.web.agreement.urls")),

@@ -103,6 +103,14 @@ def test_a_liwc_dictionary_is_read_however_it_was_saved(tmp_path, encoding):
     assert categories.of_word("cos", dictionary) == []
 
 
+def test_a_dictionary_in_a_code_page_is_refused_and_not_guessed_at(tmp_path):
+    path = tmp_path / "own.dic"
+    path.write_bytes("%\n1\tmoney\n%\nتكلفة\t1\nسعر\t1\n".encode("cp1256"))
+
+    with pytest.raises(Refused, match="UTF-8"):
+        categories.read(path)
+
+
 @pytest.mark.parametrize(
     ("text", "line"), [("", 1), ("cost\t1\n", 1), ("%\n1\tmoney\n%\ncost\t1\npay\t7\n", 5)]
 )

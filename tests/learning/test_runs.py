@@ -36,7 +36,7 @@ def test_a_lead_lets_a_quick_run_overtake_the_slow_one_that_it_waits_for(study, 
         by=lead, study=study, pairs=[("tfidf-svm", "none"), ("base", "back-translation")]
     )
     client.force_login(lead)
-    page = client.get(reverse("job-waiting", args=[quick.job_id])).text
+    page = client.get(reverse("job", args=[quick.job_id]), headers={"HX-Request": "true"}).text
     assert "pca + back-translation" in page
     assert "Let quicker jobs go first" in page
     with pytest.raises(Refused):
@@ -56,7 +56,7 @@ def test_a_run_of_another_study_is_neither_named_nor_interrupted(study, lead, cl
     job = helpers.close_round(study).runs.get().job
 
     client.force_login(lead)
-    page = client.get(reverse("job-waiting", args=[job.pk])).text
+    page = client.get(reverse("job", args=[job.pk]), headers={"HX-Request": "true"}).text
 
     assert "a job of another study" in page
     assert "back-translation" not in page

@@ -34,11 +34,14 @@ def read(path: Path) -> Dictionary:
     """Numbered categories between two lines of “%”, then a line for each word with its numbers."""
     if path.stat().st_size > LARGEST_FILE:
         raise Refused("A dictionary may be %(most)s MB at most.", most=LARGEST_FILE // 2**20)
-    text = str(charset_normalizer.from_path(path).best() or "")
+    # A list of word stems is too unlike prose to tell one code page from another.
+    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16"], threshold=1).best()
+    if match is None:
+        raise Refused("Save the dictionary as plain text in UTF-8.")
     names: dict[str, str] = {}
     entries: Dictionary = {}
     fences = 0
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(str(match).splitlines(), 1):
         cells = fold(line).split()
         if cells == ["%"]:
             fences += 1

@@ -1,15 +1,6 @@
 from django.urls import include, path
 
-from annotator.web.learning import (
-    assess,
-    figures,
-    plan,
-    pretraining,
-    run,
-    runs,
-    suggestions,
-    waiting,
-)
+from annotator.web.learning import assess, figures, plan, pretraining, run, runs, suggestions
 
 study = [
     path("models/", runs.index, name="runs"),
@@ -35,8 +26,6 @@ urlpatterns = [
     path("studies/<int:study_id>/", include(study)),
     path("runs/<int:run_id>/", include(one_run)),
     path("rounds/<int:round_id>/suggestions/", suggestions.switch, name="round-suggestions"),
-    path("jobs/<int:job_id>/waiting/", waiting.detail, name="job-waiting"),
-    path("jobs/<int:job_id>/overtake/", waiting.overtake, name="job-overtake"),
     path("batches/<int:batch_id>/", assess.batch, name="batch"),
     path("assessments/<int:assessment_id>/", assess.detail, name="assessment"),
 ]
