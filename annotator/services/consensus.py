@@ -113,8 +113,10 @@ def settle(*, by: User, page: RoundPage, choices: Answers) -> None:
         raise Refused("This page can be settled once all its reviews are in.")
     so_far = page.consensus.answers if page.consensus else {}
     reviews = latest_answers(page)
-    answers = so_far | found_without_lead(round_, reviews) | choices
     rubric = sentences.over(round_.rubric, [so_far, *reviews], page.snapshot.text)
+    hidden = {item.key for item in rubric.items if not item.applies(so_far)}
+    decided = {key: answer for key, answer in so_far.items() if key not in hidden}
+    answers = so_far | found_without_lead(round_, reviews) | decided | choices
     if missing := rubric.unanswered(answers):
         label = in_language(missing[0].label, round_.study.language)
         raise Refused("Choose an answer for “%(item)s”.", item=label)
@@ -129,8 +131,11 @@ def reset(*, by: User, page: RoundPage) -> None:
     round_ = _begin(by, page)
     if not page.consensus or page.consensus.how != How.LEAD:
         raise Refused("Only a page that a lead settled can be reset.")
-    page.consensus = None
-    advance(page)
+    if imported := page.settlements.filter(how=How.IMPORTED).last():
+        _put_in_force(page, imported)
+    else:
+        page.consensus = None
+        advance(page)
     history.record(round_.study, by, message("Reset “%(page)s”.", page=str(page.page)))
 
 
@@ -173,9 +178,10 @@ def bring_back(round_: Round, pages: QuerySet[RoundPage]) -> None:
     pages.update(state=state, left_out="")
     for page in begun:
         page.round, page.left_out = round_, ""
-        if page.consensus:
-            _put_in_force(page, page.consensus)
-        else:
+        if settled := page.consensus:
+            _put_in_force(page, settled)
+        # A review may have been corrected while the page was left out.
+        if not settled or page.assignments.filter(review__submitted_at__gt=settled.at).exists():
             advance(page)
     _release_rest_when_due(round_)
     assignments.release_unblinded(round_)

@@ -8,7 +8,7 @@ from annotator.domain.rubric import Condition
 from annotator.services import assignments, consensus, reviews, rounds
 from annotator.services.collection import snapshots
 from language.messages import Refused
-from tests.factories import answers, make_page, review_all, start_round, submit
+from tests.factories import answers, import_answers, make_page, review_all, start_round, submit
 
 
 def reviewed(study, team, rule, risks, a_page=2):
@@ -168,3 +168,51 @@ def test_a_broken_page_with_a_new_snapshot_is_ready_again(round_, lead):
     assert list(ready) == [page]
     with pytest.raises(Refused, match="new snapshot"):
         consensus.send_back(by=lead, page=row)
+
+
+def test_a_correction_made_while_a_page_was_left_out_counts_once_it_is_back(study, lead, reviewers):
+    page = reviewed(study, reviewers, "discussion", "2", a_page=1)
+    consensus.leave_out(by=lead, page=page)
+    submit(page.assignments.get(), answers(page.round.rubric, treatment_risks="5"))
+
+    consensus.send_back(by=lead, page=page)
+
+    assert page.round.pages.get().consensus.answers["treatment_risks"] == "5"
+
+
+def test_settling_again_keeps_what_the_lead_chose_before(conflict, lead, reviewers, rubric):
+    consensus.settle(by=lead, page=conflict, choices={"authorship": "1"})
+    submit(conflict.assignments.get(reviewer=reviewers[1]), answers(rubric, currency="1"))
+
+    consensus.settle(by=lead, page=conflict, choices={"currency": "1"})
+
+    assert conflict.consensus.answers == answers(rubric, authorship="1", currency="1")
+
+
+def test_the_lead_settles_a_page_on_which_those_who_remain_agree(
+    client, study, lead, reviewers, rubric
+):
+    make_page(study)
+    round_ = start_round(study, reviewers, sample_size=1, reviewers_a_page=3)
+    for reviewer in reviewers[:2]:
+        review_all(round_, reviewer, lambda _: answers(rubric))
+    assignments.remove_reviewer(by=lead, round_=round_, reviewer=reviewers[2])
+    client.force_login(lead)
+    address = reverse("compare", args=[round_.pages.get().pk])
+
+    assert "Settle and go on" in client.get(address).text
+    client.post(address)
+
+    assert round_.pages.get().consensus.answers == answers(rubric)
+    assert "Settle and go on" not in client.get(address).text
+
+
+def test_a_reset_brings_back_imported_final_answers(study, lead, rubric):
+    given = [(make_page(study), answers(rubric))]
+    round_ = import_answers(by=lead, rubric_version=study.current_rubric(), answers=given)
+    page = round_.pages.get()
+    consensus.settle(by=lead, page=page, choices={"currency": "1"})
+
+    consensus.reset(by=lead, page=page)
+
+    assert round_.pages.get().consensus.answers == answers(rubric)
