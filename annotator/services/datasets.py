@@ -86,7 +86,7 @@ def freeze(
     unread = {row.snapshot_id for row in rows} - digests.keys()
     content_hash = _content_hash(rows, digests | _digests(unread))
     versions = study.dataset_versions.order_by("number")
-    own = versions.filter(rubric_version__name=round_.rubric_version.name).last()
+    own = versions.filter(rubric_version__in=round_.rubric_version.wordings()).last()
     if own and (own.content_hash, own.left_out) == (content_hash, left_out):
         return None
     last, labels = versions.last(), Counter(row.label for row in rows if row.label)

@@ -1,6 +1,7 @@
 from django.urls import reverse
+from msgspec.structs import replace
 
-from annotator.services import rounds
+from annotator.services import rounds, rubrics
 from tests import factories
 from tests.factories import answers, make_page, make_pages
 
@@ -74,3 +75,17 @@ def test_closing_again_with_nothing_changed_makes_no_new_version(study, lead):
 
     assert rounds.close_round(by=lead, round_=version.round) is None
     assert study.dataset_versions.count() == 1
+
+
+def test_a_version_is_compared_with_the_last_one_on_its_own_scales(study, lead):
+    scored = list(zip(make_pages(study, 2), (7, 28), strict=True))
+    first = close_with(study, lead, scored)
+    rubrics.edit(by=lead, study=study, change=lambda old: replace(old, rule="range"))
+    rubrics.save_draft(by=lead, study=study)
+
+    second = close_with(study, lead, scored)
+    assert second and second.cutoff != first.cutoff
+
+    close_with(study, lead, [(make_page(study), 20)])
+    rounds.reopen_round(by=lead, round_=first.round)
+    assert rounds.close_round(by=lead, round_=first.round) is None
