@@ -49,6 +49,20 @@ def ready_for_review(rubric_version: RubricVersion) -> QuerySet[Page]:
     ).exclude(pk__in=taken_by(rubric_version).values("page"))
 
 
+def settled_by(rubric_version: RubricVersion) -> QuerySet[RoundPage]:
+    """Where each included page has its final answers."""
+    return datasets.in_force(taken_by(rubric_version)).filter(page__decision=Page.Decision.INCLUDED)
+
+
+def looked_at_again(rubric_version: RubricVersion) -> QuerySet[RoundPage]:
+    return taken_by(rubric_version).filter(round__is_second_look=True)
+
+
+def ready_for_second_look(rubric_version: RubricVersion) -> QuerySet[RoundPage]:
+    sent = looked_at_again(rubric_version)
+    return settled_by(rubric_version).exclude(page__in=sent.values("page"))
+
+
 @transaction.atomic
 def start_round(
     *,
@@ -123,7 +137,7 @@ def start_practice(
     round_ = add_round(
         by, rubric_version, [], kind=Round.Kind.PRACTICE, pass_mark=pass_mark, seed=seed
     )
-    settled = datasets.in_force(taken_by(rubric_version))
+    settled = settled_by(rubric_version)
     pages = list(settled.order_by("pk").values_list("in_sample", "page", "snapshot", "consensus"))
     if not pages:
         raise Refused("Practice needs settled pages to compare with, and there are none yet.")
@@ -184,10 +198,16 @@ def reopen_round(*, by: User, round_: Round) -> None:
     if not assignments.locked(round_).is_closed:
         raise Refused("This round is already open.")
     round_.closed_at = None
-    round_.save(update_fields=["closed_at"])
-    unfinished = round_.pages.filter(
-        left_out=RoundPage.LeftOut.UNFINISHED, page__in=ready_for_review(round_.rubric_version)
-    )
+    round_.rubric_version = version = round_.rubric_version.wordings().latest("pk")
+    round_.save(update_fields=["closed_at", "rubric_version"])
+    for leaver in round_.reviewers.filter(is_active=False):
+        assignments.release(round_, leaver)
+    if round_.is_second_look:
+        earlier = ready_for_second_look(version).filter(round__number__lt=round_.number)
+        is_free = Q(page__in=earlier.values("page"))
+    else:
+        is_free = Q(page__in=ready_for_review(version))
+    unfinished = round_.pages.filter(is_free, left_out=RoundPage.LeftOut.UNFINISHED)
     consensus.bring_back(round_, unfinished)
     history.record(round_.study, by, message("Reopened round %(round)s.", round=round_.number))
 
@@ -254,7 +274,8 @@ def _dispose_of_unsettled(by: User, round_: Round, choice: str) -> None:
             "Some pages are not settled (%(pages)s). Choose what happens to them.",
             pages=unsettled.count(),
         )
-    if choice == "keep lone":
+    # In a second look, a page's one review is the earlier answers, which stand anyway.
+    if choice == "keep lone" and not round_.is_second_look:
         begun = unsettled.filter(state=RoundPage.State.IN_REVIEW, assignments__review__isnull=False)
         for page in begun.distinct():
             reviews = consensus.latest_answers(page)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from annotator import access
 from annotator.domain.review import Highlight
@@ -14,8 +13,8 @@ from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage
 from annotator.models.rounds import Assignment, Review, Round, RoundPage
 from annotator.models.runs import Run, RunReport
-from annotator.models.studies import ConsensusRule, RubricVersion
-from annotator.services import assignments, datasets, history, rounds
+from annotator.models.studies import ConsensusRule
+from annotator.services import assignments, history, rounds
 from annotator.services.learning import seen_verdicts
 from language.messages import Refused, message
 
@@ -37,7 +36,7 @@ def worth_it(user: User, run: Run, stored: RunReport) -> list[Contradiction]:
     rows = {row.page_id: row for row in listed.select_related("page")}
     helped = Assignment.objects.filter(round_page__in=listed.values("round_page"), is_assisted=True)
     assisted = set(helped.values_list("round_page__page", flat=True))
-    sent = _sent(rubric_version).filter(page__in=rows).select_related("round")
+    sent = rounds.looked_at_again(rubric_version).filter(page__in=rows).select_related("round")
     sent_in = {page.page_id: page.round for page in sent}
     items = {item.key: item for item in rubric_version.rubric.items}
     return [
@@ -70,8 +69,7 @@ def send(*, by: User, run: Run, pages: Collection[int]) -> Round:
     doubted = {doubt.page for doubt in run.results.analysis.doubts} & set(pages)
     if not doubted:
         raise Refused("Tick the pages that you want reviewed again.")
-    settled = datasets.in_force(rounds.taken_by(rubric_version)).filter(page__in=doubted)
-    free = access.reveal(by, settled.exclude(page__in=_sent(rubric_version).values("page")))
+    free = access.reveal(by, rounds.ready_for_second_look(rubric_version).filter(page__in=doubted))
     earlier = list(free.select_related("consensus").order_by("page"))
     if len(earlier) < len(doubted):
         raise Refused("Some of these pages were already sent, or are no longer settled.")
@@ -92,10 +90,6 @@ def send(*, by: User, run: Run, pages: Collection[int]) -> Round:
     )
     history.record(round_.study, by, what)
     return round_
-
-
-def _sent(rubric_version: RubricVersion) -> QuerySet[RoundPage]:
-    return rounds.taken_by(rubric_version).filter(round__is_second_look=True)
 
 
 def _hand_out(round_: Round, earlier: RoundPage) -> None:

@@ -3,9 +3,10 @@ from collections import Counter
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.urls import reverse
+from msgspec.structs import replace
 
 from annotator.models.datasets import DatasetPage
-from annotator.services import assignments, consensus, practice, rounds, studies
+from annotator.services import accounts, assignments, consensus, practice, rounds, rubrics, studies
 from language.messages import Refused
 from tests import factories
 from tests.factories import answers, make_pages, review_all, start_round, submit
@@ -169,3 +170,41 @@ def test_practice_prefers_pages_that_are_new_to_its_reviewers(study, lead, revie
     )
 
     assert {row.page for row in round_.pages.all()} == {row.page for row in last.pages.all()}
+
+
+def test_practice_passes_over_a_page_that_was_excluded_after_its_review(
+    study, lead, reviewers, rubric
+):
+    kept, gone = make_pages(study, 2)
+    version, given = study.current_rubric(), [(page, answers(rubric)) for page in (kept, gone)]
+    rounds.close_round(
+        by=lead, round_=factories.import_answers(by=lead, rubric_version=version, answers=given)
+    )
+    study.pages.filter(pk=gone.pk).update(decision="duplicate", merged_into=kept)
+
+    practised = rounds.start_practice(
+        by=lead, rubric_version=version, reviewers=reviewers, size=2, pass_mark=80, seed=1
+    )
+
+    assert [row.page for row in practised.pages.all()] == [kept]
+
+
+def test_a_reopened_round_has_the_latest_wording(round_, study, lead):
+    rounds.close_round(by=lead, round_=round_, unsettled="leave out")
+    rubrics.edit(by=lead, study=study, change=lambda old: replace(old, title={"en": "Reworded"}))
+    reworded = rubrics.save_draft(by=lead, study=study)
+
+    rounds.reopen_round(by=lead, round_=round_)
+
+    assert study.rounds.get().rubric_version == reworded
+
+
+def test_reopening_frees_the_pages_of_an_account_deactivated_meanwhile(
+    round_, lead, reviewers, admin
+):
+    rounds.close_round(by=lead, round_=round_, unsettled="leave out")
+    accounts.deactivate(by=admin, user=reviewers[0])
+
+    rounds.reopen_round(by=lead, round_=round_)
+
+    assert assignments.untakeable(round_) == 2
