@@ -1,6 +1,6 @@
 """The blind reviews that a lead may see, and the agreement among them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -180,6 +180,7 @@ def select(*, by: User, rubric_version: RubricVersion, round_: Round | None = No
     blind = blind.alias(place=Coalesce(place, 0)).filter(place__lt=F("round__reviewers_a_page"))
     rows = access.reveal(by, blind.filter(round_page__in=shared), page="round_page__page")
     fields = ("round_page", "reviewer", "blind_review__answers", "round", "round_page__state")
+    counted = _counted(rows)
     seen = [
         Seen(
             Review(str(page), str(reviewer), answers),
@@ -189,11 +190,20 @@ def select(*, by: User, rubric_version: RubricVersion, round_: Round | None = No
         for page, reviewer, answers, round_id, state, consensus in rows.order_by(
             "blind_review"
         ).values_list(*fields, "round_page__consensus__answers")
+        if page in counted
     ]
-    counted = Counter(each.review.page for each in seen)
-    seen = [each for each in seen if counted[each.review.page] > 1]
     kind = Selection if rubric_version.rubric.unit == "page" else SentenceSelection
     return kind(rubric_version.rubric, _cutoff(rubric_version, seen), seen)
+
+
+def _counted(reviews: QuerySet[Assignment]) -> set[int]:
+    """Each page's first round page with several reviews.
+
+    A page left in dispute can be sampled again by a later round, and would weigh twice.
+    """
+    shared = reviews.values_list("round_page__page", "round_page").annotate(n=Count("pk"))
+    first = {page: pk for page, pk, _ in shared.filter(n__gt=1).order_by("-round_page")}
+    return set(first.values())
 
 
 def _assignments(rubric_version: RubricVersion, round_: Round | None) -> QuerySet[Assignment]:

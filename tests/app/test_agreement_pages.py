@@ -172,3 +172,18 @@ def test_the_number_of_queries_does_not_grow_with_the_study(client):
     small, large = (queries(Team(pages).differ_on_currency()) for pages in (4, 12))
 
     assert small == large
+
+
+def test_a_disputed_page_that_a_later_round_takes_again_counts_once():
+    team = Team().differ_on_currency()
+    before = team.selection().reviews
+    rounds.close_round(by=team.lead, round_=team.round, unsettled="leave out")
+    team.round = make.start_round(team.study, team.people, sample_size=6)
+    team.differ_on_currency()
+
+    own = agreement.select(
+        by=team.lead, rubric_version=team.round.rubric_version, round_=team.round
+    )
+
+    assert (team.selection().pages, own.pages) == (6, 3)
+    assert team.selection().reviews == before
