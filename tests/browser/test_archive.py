@@ -22,7 +22,10 @@ def test_a_lead_downloads_a_study_imports_it_and_deletes_the_copy(study, lead, t
     tab.click("a[href='/studies/import/']")
     check_screen(tab, "import-study")
     tab.set_input_files("input[type=file]", download.value.path())
-    tab.click("main button.primary")
+    # An impatient second press, while the first is on its way.
+    tab.eval_on_selector(
+        "main form", "f => { f.requestSubmit(); setTimeout(() => f.requestSubmit(), 150) }"
+    )
     tab.click("nav a[href$='/settings/']")
     assert Study.objects.count() == 2
 

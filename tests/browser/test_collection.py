@@ -85,6 +85,22 @@ def test_one_key_screens_a_page_on_an_arabic_layout(tab_for, study, lead):
     assert list(decided) == [("included", None), ("excluded", "news"), ("included", None)]
 
 
+def test_a_double_click_decides_only_the_page_that_was_seen(tab_for, study, lead):
+    helpers.undecided(study), helpers.undecided(study)
+    tab = tab_for(lead)
+    tab.goto(f"/studies/{study.pk}/screening/")
+    with tab.expect_navigation():
+        tab.click("button[value=included]")
+
+    # The next page has come, and its button lies under the pointer.
+    tab.hover("button[value=included]")
+    tab.mouse.down(click_count=2)
+    tab.mouse.up(click_count=2)
+
+    assert tab.locator("form[aria-busy]").count() == 0
+    assert [page.decision for page in study.pages.order_by("pk")] == ["included", "undecided"]
+
+
 def test_every_screen_is_accessible_and_a_snapshot_stays_inert(tab_for, study, lead, admin, site):
     plan = {"by": lead, "study": study, "terms": study.terms.all(), "language": "ar", "depth": 100}
     providers.save_account(by=admin, provider="serpapi", secret="key", base_url=site.url)

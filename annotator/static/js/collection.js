@@ -1,4 +1,4 @@
-// Screening keys, ticking many pages, and forms that must not be sent twice.
+// Screening keys, and ticking many pages.
 
 const KEYS_OFF = "screening-keys-off";
 const keysSwitch = document.querySelector("[data-keys-switch]");
@@ -23,13 +23,4 @@ document.addEventListener("keydown", (event) => {
 
 document.querySelector("[data-tick-all]")?.addEventListener("change", ({ target }) => {
   for (const box of target.form.querySelectorAll("[name=pages]")) box.checked = target.checked;
-});
-
-// The first press counts. After a while the form works again, in case its request was stopped.
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  if (!form.matches("[data-once]")) return;
-  if (form.ariaBusy) return event.preventDefault();
-  form.ariaBusy = "true";
-  setTimeout(() => (form.ariaBusy = null), 15_000);
 });

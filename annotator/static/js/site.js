@@ -1,8 +1,26 @@
-// Behaviour that any page can ask for with a data attribute.
+// Behaviour that every page has, or can ask for with a data attribute.
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+});
+
+// The second half of a double click often lands on the next page, which nobody has yet seen.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.form && button.type === "submit") event.preventDefault();
+});
+
+// The first press counts. After a while the form works again, in case its request was stopped.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => (form.ariaBusy = null), 15_000);
+});
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
 });
 
 document.addEventListener("click", async ({ target }) => {
