@@ -105,7 +105,9 @@ def mean(values: Sequence[float], groups: Sequence[str], name: str = "mean") -> 
 
 def _doubt_of(predictions: Sequence[Prediction]) -> _Doubt:
     groups_by_class = Counter(label for label, _ in {(p.label, p.group) for p in predictions})
-    return _doubt([p.group for p in predictions], min(groups_by_class.values()))
+    doubt = _doubt([p.group for p in predictions], min(groups_by_class.values()))
+    # The baseline says the same of every page, so its zeros and ones are certain.
+    return doubt if len({p.predicted for p in predictions}) > 1 else doubt._replace(unnoticed=0)
 
 
 def _doubt(groups: Sequence[str], of_rarest_class: int) -> _Doubt:
@@ -264,7 +266,7 @@ def _estimate(name: str, figures: np.ndarray, doubt: _Doubt, is_gain: bool = Fal
         # Resampling adds noise to every bin, which only ever raises this error. Take that out.
         drawn = drawn - np.median(drawn) + value
     ends = value + doubt.stretch * (np.percentile(drawn, [2.5, 97.5]) - value)
-    if np.allclose(ends, value) and np.isclose(value, [0, 1]).any():
+    if not is_gain and np.allclose(ends, value) and np.isclose(value, [0, 1]).any():
         ends = value + np.array([-doubt.unnoticed, doubt.unnoticed])
     least, most = _RANGES.get(name, (0, 1))
     if is_gain:

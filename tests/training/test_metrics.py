@@ -127,6 +127,16 @@ def test_no_mistake_on_a_few_pages_is_not_certainty():
         assert 0 < few[name].low < 0.5 < 0.95 < many[name].low < many[name].high == 1
 
 
+def test_the_baseline_and_a_run_against_itself_leave_no_doubt():
+    always_high = predictions([0, 1] * 5, [[0, 1]] * 10)
+    perfect = predictions([0, 1] * 5, [[1, 0], [0, 1]] * 5)
+
+    gain = difference(perfect, perfect, Target())["mcc"]
+
+    assert score(always_high, Target()).metrics["recall"].low == 1
+    assert (gain.low, gain.high) == (0, 0)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_every_interval_holds_its_own_figure(seed):
     truth, logits = simulated(300, seed)
