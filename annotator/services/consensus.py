@@ -106,8 +106,11 @@ def record(page: RoundPage, answers: Answers, how: str, by: User | None = None) 
 
 
 @transaction.atomic
-def settle(*, by: User, page: RoundPage, choices: Answers) -> None:
-    """Record the lead's answers for the items that differ."""
+def settle(*, by: User, page: RoundPage, choices: Answers, seen: int | None = None) -> None:
+    """Record the lead's answers for the items that differ.
+
+    `seen` is the id of the settlement that their screen showed, or 0 if it showed none.
+    """
     round_ = _begin(by, page)
     if not can_be_settled(page):
         raise Refused("This page can be settled once all its reviews are in.")
@@ -120,8 +123,15 @@ def settle(*, by: User, page: RoundPage, choices: Answers) -> None:
     if missing := rubric.unanswered(answers):
         label = in_language(missing[0].label, round_.study.language)
         raise Refused("Choose an answer for “%(item)s”.", item=label)
+    answers, last = rubric.complete(answers), page.consensus
+    if last and last.by and seen not in (None, last.pk) and last.answers != answers:
+        raise Refused(
+            "%(name)s has settled this page differently since you opened it. Look at its history "
+            "below, then settle again to replace those answers.",
+            name=last.by.name,
+        )
     page.assignments.filter(reviewer=None, review=None).delete()
-    record(page, rubric.complete(answers), How.LEAD, by)
+    record(page, answers, How.LEAD, by)
     history.record(round_.study, by, message("Settled “%(page)s”.", page=str(page.page)))
 
 

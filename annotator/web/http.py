@@ -23,6 +23,11 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
+def number(text: str | None) -> int:
+    """An id from a form or a link. 0, which names no row, where it is not one."""
+    return int(text) if text and text.isdecimal() and len(text) < 19 else 0
+
+
 def back(request: HttpRequest) -> HttpResponse:
     referrer = request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(referrer, {request.get_host()})

@@ -21,7 +21,7 @@ from annotator.models.rounds import Assignment, Review, Round, RoundPage
 from annotator.services import consensus
 from annotator.web.answer_forms import AnswersForm
 from annotator.web.forms import LongTextField, refusals
-from annotator.web.http import Request, back, paginate, posted
+from annotator.web.http import Request, back, number, paginate, posted
 from annotator.web.reading import reading_pane
 
 State = RoundPage.State
@@ -77,7 +77,8 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
     if form.is_valid():
         _add_comment(request, page)
         with refusals(form):
-            consensus.settle(by=request.user, page=page, choices=form.answers())
+            seen = number(request.POST.get("seen"))
+            consensus.settle(by=request.user, page=page, choices=form.answers(), seen=seen)
             return _next_to_settle(request, page)
     # A third reviewer who marks sentences is asked only about those in dispute.
     whole = [so_far | one for one in answers]

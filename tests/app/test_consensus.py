@@ -34,6 +34,23 @@ def test_a_reset_keeps_what_was_agreed_and_opens_the_conflict(client, conflict, 
     assert conflict.settlements.count() == 1
 
 
+def test_a_stale_screen_does_not_replace_a_settlement_unawares(client, conflict, lead):
+    address = reverse("compare", args=[conflict.pk])
+    client.force_login(lead)
+    assert client.post(address, {"seen": 0, "item-authorship": "1"}).status_code == 302
+    assert client.post(address, {"seen": 0, "item-authorship": "1"}).status_code == 302
+
+    told = client.post(address, {"seen": 0, "item-authorship": "0"}).text
+
+    conflict.refresh_from_db()
+    assert "settled this page differently" in told
+    assert conflict.consensus.answers["authorship"] == "1"
+    assert f'name="seen" value="{conflict.consensus_id}"' in told
+    client.post(address, {"seen": conflict.consensus_id, "item-authorship": "0"})
+    conflict.refresh_from_db()
+    assert conflict.consensus.answers["authorship"] == "0"
+
+
 def test_settling_needs_an_answer_for_every_difference(conflict, lead):
     with pytest.raises(Refused, match="Choose an answer"):
         consensus.settle(by=lead, page=conflict, choices={})

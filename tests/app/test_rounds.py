@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from annotator.models.datasets import DatasetPage
 from annotator.services import accounts, assignments, consensus, practice, rounds, rubrics, studies
+from annotator.services.collection import screening
 from language.messages import Refused
 from tests import factories
 from tests.factories import answers, make_pages, review_all, start_round, submit
@@ -187,6 +188,14 @@ def test_practice_passes_over_a_page_that_was_excluded_after_its_review(
     )
 
     assert [row.page for row in practised.pages.all()] == [kept]
+    # Nor does practice, from which no page can be left out, stand in the way of screening.
+    screening.decide(
+        by=lead,
+        study=study,
+        chosen=study.pages.filter(pk=kept.pk),
+        verdict=screening.Verdict("undecided"),
+    )
+    assert study.pages.get(pk=kept.pk).decision == "undecided"
 
 
 def test_a_reopened_round_has_the_latest_wording(round_, study, lead):

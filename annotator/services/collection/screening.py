@@ -11,7 +11,7 @@ from annotator import access
 from annotator.domain.batches import batches
 from annotator.models.accounts import User
 from annotator.models.pages import Page, Reason, Screening
-from annotator.models.rounds import RoundPage
+from annotator.models.rounds import Round, RoundPage
 from annotator.models.studies import Study
 from annotator.services import history
 from annotator.services.collection import fetching, reasons
@@ -134,7 +134,7 @@ def _apply(
     study: Study, wanted: Mapping[int, Verdict]
 ) -> tuple[list[tuple[int, Verdict, Verdict]], list[Message]]:
     in_hand = RoundPage.objects.filter(round__study=study, round__closed_at=None)
-    in_hand = in_hand.exclude(state=RoundPage.State.LEFT_OUT)
+    in_hand = in_hand.exclude(state=RoundPage.State.LEFT_OUT).exclude(round__kind__in=Round.ASIDE)
     changes, causes = [], []
     alike: dict[Verdict, list[int]] = defaultdict(list)
     for batch in batches(list(wanted)):

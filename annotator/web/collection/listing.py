@@ -15,8 +15,8 @@ from annotator.models.pages import OUTCOMES, Page
 from annotator.models.searches import Hit
 from annotator.models.studies import Study
 from annotator.services.collection import fetching, pages, reasons, screening
-from annotator.web.collection.shared import FETCHING, jobs_to_show, number, report, verdict_in
-from annotator.web.http import Request, back, paginate
+from annotator.web.collection.shared import FETCHING, jobs_to_show, report, verdict_in
+from annotator.web.http import Request, back, number, paginate
 from language.messages import Refused
 
 Filters = dict[str, tuple[Any, Q]]

@@ -19,9 +19,9 @@ from annotator.figures import flow as figure
 from annotator.models.pages import Reason
 from annotator.services.collection import flow, reasons, screening, sites
 from annotator.web.collection.page import for_screening
-from annotator.web.collection.shared import FETCHING, jobs_to_show, number, report
+from annotator.web.collection.shared import FETCHING, jobs_to_show, report
 from annotator.web.forms import refusals
-from annotator.web.http import Request, back, figure_response, posted
+from annotator.web.http import Request, back, figure_response, number, posted
 from language.messages import Refused
 
 RECENT = 5

@@ -15,9 +15,9 @@ from annotator.models.studies import Study
 from annotator.services.collection import providers, ranks, searches
 from annotator.web.collection.adding import ResultFilesForm
 from annotator.web.collection.places import countries, place_name
-from annotator.web.collection.shared import FETCHING, jobs_to_show, number
+from annotator.web.collection.shared import FETCHING, jobs_to_show
 from annotator.web.forms import CountField, refusals
-from annotator.web.http import Request, paginate, posted
+from annotator.web.http import Request, number, paginate, posted
 from crawler import contract
 from language.messages import Refused
 

@@ -15,7 +15,7 @@ from annotator.models.pages import Page
 from annotator.models.studies import Study
 from annotator.services.collection import screening
 from annotator.tables.reader import SUFFIXES
-from annotator.web.http import Request
+from annotator.web.http import Request, number
 from annotator.web.tags import say
 from language.messages import Message, Refused
 
@@ -29,11 +29,6 @@ def jobs_to_show(study: Study, kinds: list[str]) -> list[Job]:
     last = jobs.values("kind").annotate(last=Max("pk")).values("last")
     stopped = Q(pk__in=last, state__in=[Job.State.FAILED, Job.State.CANCELLED])
     return list(jobs.filter(Q(state__in=Job.ACTIVE) | stopped).order_by("pk")[:5])
-
-
-def number(text: str | None) -> int:
-    """An id from a form or a link. 0, which names no row, where it is not one."""
-    return int(text) if text and text.isdecimal() and len(text) < 19 else 0
 
 
 def verdict_in(data: QueryDict) -> screening.Verdict:

@@ -13,8 +13,7 @@ from annotator.figures.runs import setting_name
 from annotator.models.runs import Look, Run, RunReport
 from annotator.services import second_looks
 from annotator.services.learning import archive, examples, results, serving, verdicts
-from annotator.web.collection.shared import number
-from annotator.web.http import Request
+from annotator.web.http import Request, number
 from annotator.web.rubrics.choosing import address
 from annotator.web.tags import words
 from training.contract import (
