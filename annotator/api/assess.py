@@ -9,6 +9,7 @@ from pydantic import ConfigDict
 from annotator import access
 from annotator.api.base import PROBLEMS, Name, Problem, Request
 from annotator.api.studies import JobState
+from annotator.locale import said
 from annotator.models.verdicts import Batch
 from annotator.services.learning import assessments, to_assess, verdicts
 from annotator.tables.reader import read_table
@@ -96,7 +97,7 @@ def fetch_result(request: Request, batch_id: int, window: Query[Window]) -> Resu
     return Result(
         id=batch.pk,
         state=batch.job.state,
-        cause=verdicts.said(batch.job.cause) if batch.job.cause else None,
+        cause=said(batch.job.cause) if batch.job.cause else None,
         run=batch.run_id,
         pages=batch.size,
         verdicts=found,
@@ -111,4 +112,4 @@ def _read(page: PageIn) -> to_assess.Given:
 
 
 def _sent(batch: Batch, notes: Sequence[Message] = ()) -> Status:
-    return Status(202, Sent(id=batch.pk, pages=batch.size, notes=list(map(verdicts.said, notes))))
+    return Status(202, Sent(id=batch.pk, pages=batch.size, notes=list(map(said, notes))))

@@ -14,9 +14,9 @@ from ninja.errors import ValidationError
 from ninja.security import HttpBearer
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from annotator.locale import said
 from annotator.models.accounts import User
 from annotator.services import accounts
-from annotator.services.learning.verdicts import said
 from annotator.tables.faults import Faults
 from language.messages import Message, Refused
 

@@ -11,7 +11,7 @@ from annotator.models.fields import Evidence, StructField
 from annotator.models.jobs import Job
 from annotator.models.pages import Page
 from annotator.models.studies import Study
-from training.contract import RECIPES, Estimate, Pretraining, Report, Results, Setup
+from training.contract import Estimate, Pretraining, Report, Results, Setup
 
 # The recipe that is trained once for each of the encoders that a study compares.
 FOR_EACH_ENCODER = "transformer"
@@ -108,16 +108,6 @@ class Run(models.Model):
         if recipe == FOR_EACH_ENCODER:
             recipe += f" ({PurePath(self.setup.encoder).name})"
         return recipe if augmentation == "none" else f"{recipe} + {augmentation}"
-
-    @property
-    def reads(self) -> str:
-        """In short: the encoder and the long-page mode, where it has them, and its options."""
-        setup = self.setup
-        recipe, parts = RECIPES.get(setup.recipe), [f"{n}: {value}" for n, value in setup.options]
-        if recipe and recipe.needs_encoder:
-            own = [] if "encoders" in dict(setup.options) else [PurePath(setup.encoder).name]
-            parts = [*own, setup.long_pages, *parts]
-        return ", ".join(parts)
 
 
 class RunReport(Evidence):

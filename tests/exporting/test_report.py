@@ -96,6 +96,20 @@ def test_the_methods_tell_what_really_happened(searched, version):
     ]
     assert [fact for fact in facts if fact not in told] == []
     assert "Round 2" not in told and "suggestions" not in told
+    assert "Not every term" not in told and "gaps" not in told
+
+
+def test_the_methods_own_up_to_searches_and_result_pages_that_are_missing(searched):
+    term = searched.terms.last()
+    search = Search.objects.create(study=searched, term=term, engine="bing", language="ar")
+    for first in (1, 21):
+        search.files.create(name="saved.html", status="ok", first_rank=first, last_rank=first + 9)
+        search.hits.create(page=searched.pages.first(), rank=first, url="https://a.example/")
+
+    told = prose(searched)
+
+    assert "(3 of 4 combinations)" in told
+    assert "Some searches (n = 1) have gaps" in told
 
 
 def flow_figure(study):

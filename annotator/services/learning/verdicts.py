@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from django.db.models import Exists, OuterRef
-from django.utils.translation import get_language, gettext
+from django.utils.translation import get_language
 
 from annotator.domain.rubric import Item, Rubric, in_language
+from annotator.locale import said
 from annotator.models.accounts import User
 from annotator.models.runs import Run
 from annotator.models.verdicts import Assessment, Batch
@@ -76,10 +77,6 @@ class PageVerdict:
     needs_human: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     items: list[ItemAnswer] = field(default_factory=list)
-
-
-def said(sentence: Message) -> str:
-    return sentence.fill(gettext(sentence.text))
 
 
 def of_batch(

@@ -1,6 +1,7 @@
 """The methods, from the searches to the included pages."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import Count, Max, Min, Q, QuerySet
 from django.utils.translation import get_language
@@ -9,6 +10,7 @@ from django.utils.translation import gettext as _
 from annotator.exports.document import isolated
 from annotator.models.pages import Page, Snapshot
 from annotator.models.searches import ENGINES, PROVIDERS, Search
+from annotator.services.collection import ranks
 from annotator.services.exporting.report.findings import Findings
 from annotator.services.exporting.report.wording import count, counted, listed, period
 
@@ -16,8 +18,8 @@ MOST_TERMS = 12
 
 
 def sentences(found: Findings) -> Iterator[str]:
-    searches = found.study.searches.select_related("term").order_by("term", "pk")
-    done = searches.annotate(
+    searches = found.study.searches.select_related("term").prefetch_related("files")
+    done = searches.order_by("term", "pk").annotate(
         deepest=Max("hits__rank"), first=Min("hits__found_at"), last=Max("hits__found_at")
     )
     if searched := list(done.filter(deepest__isnull=False)):
@@ -37,6 +39,11 @@ def _searching(searches: list) -> Iterator[str]:
     else:
         quoted = (_("“%(term)s”") % {"term": isolated(term)} for term in terms)
         yield _("We searched for %(terms)s.") % {"terms": listed(quoted)}
+    made = len({(search.term_id, search.engine) for search in searches})
+    if made < (possible := len(terms) * len(engines)):
+        yield _(
+            "Not every term has results from every engine (%(made)s of %(possible)s combinations)."
+        ) % {"made": count(made), "possible": count(possible)}
     yield _("Searches were set to %(places)s.") % {
         "places": listed(dict.fromkeys(map(_place, searches)))
     }
@@ -50,11 +57,20 @@ def _searching(searches: list) -> Iterator[str]:
             "Organic results were collected down to rank %(least)s to %(most)s, depending on the "
             "search."
         ) % {"least": least, "most": most}
+    if with_gaps := sum(map(_has_gap, searches)):
+        yield _("Some searches (n = %(searches)s) have gaps between their saved result pages.") % {
+            "searches": count(with_gaps)
+        }
     ways = dict.fromkeys(
         isolated(PROVIDERS[s.provider]) if s.provider else _("result pages saved from a browser")
         for s in searches
     )
     yield _("They were obtained through %(ways)s.") % {"ways": listed(ways)}
+
+
+def _has_gap(search: Any) -> bool:
+    """Only saved result pages can leave one."""
+    return bool(search.files.all()) and any(r < search.deepest for r in ranks.missing(search))
 
 
 def _place(search: Search) -> str:

@@ -18,6 +18,7 @@ from annotator.domain import quality, sentences
 from annotator.domain.batches import batches
 from annotator.domain.estimates import Integers
 from annotator.domain.flow import Flow
+from annotator.locale import said
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.pages import Page
@@ -27,7 +28,6 @@ from annotator.models.studies import RubricVersion
 from annotator.services import agreement
 from annotator.services.collection.flow import flow_of
 from annotator.services.exporting import dataset_tables
-from annotator.services.exporting.report.wording import said
 
 T = TypeVar("T")
 

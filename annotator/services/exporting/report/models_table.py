@@ -6,11 +6,12 @@ from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.utils.translation import gettext as _
 
 from annotator.exports.document import Section, Table, isolated
+from annotator.locale import said
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.models.runs import Metrics, Run
 from annotator.services.exporting.report import wording
 from annotator.services.exporting.report.findings import Findings
-from annotator.services.learning import results
+from annotator.services.learning import names, results
 from training.contract import METRICS
 
 SHOWN = ["balanced_accuracy", "macro_f1", "mcc", "auc"]
@@ -54,7 +55,7 @@ def methods(version: DatasetVersion, runs: Sequence[Run]) -> Iterator[str]:
     if runs:
         yield _(
             "All fitting, tuning and augmentation used training folds alone, and intervals come "
-            "from a bootstrap over the groups of the split."
+            "from a bootstrap over the groups of the split, widened where those are few."
         )
 
 
@@ -84,12 +85,13 @@ def table(found: Findings, runs: Sequence[Run]) -> Table | None:
         else _("No result on the test share has been revealed."),
         _("A model estimates how well a page meets the rubric, not whether its claims are true."),
     ]
-    header = [_("Model"), *(isolated(wording.said(METRICS[name])) for name in SHOWN)]
+    header = [_("Model"), *(isolated(said(METRICS[name])) for name in SHOWN)]
     return Table(_("The models' results."), header, sections, wording.paragraph(note))
 
 
 def _name(run: Run) -> str:
-    return isolated(f"{run} ({run.reads})" if run.reads else run)
+    choices = _("; ").join(map(isolated, names.choices(run)))
+    return f"{names.in_words(run)} ({choices})" if choices else names.in_words(run)
 
 
 def _row(name: str, metrics: Metrics) -> list[str]:

@@ -9,10 +9,11 @@ from annotator.domain.quality import Comparison
 from annotator.domain.rubric import NOT_APPLICABLE, Item
 from annotator.exports.document import Section, Table, isolated
 from annotator.figures.report import Scale
+from annotator.locale import said
 from annotator.services.exporting.columns import is_scored
 from annotator.services.exporting.report import wording
 from annotator.services.exporting.report.findings import Findings
-from annotator.services.exporting.report.wording import count, estimate, said, share, words
+from annotator.services.exporting.report.wording import count, estimate, share, words
 
 # More answers than this do not fit across a page.
 MOST_ACROSS = 6

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotator.domain.scoring import score_range
 from annotator.exports.document import isolated
+from annotator.locale import said
 from annotator.models.datasets import DatasetVersion
 from annotator.models.rounds import Assignment, Consensus, Round, RoundPage
 from annotator.models.studies import ConsensusRule
@@ -17,7 +18,6 @@ from annotator.services.exporting.report.wording import (
     counted,
     listed,
     period,
-    said,
     score,
     words,
 )

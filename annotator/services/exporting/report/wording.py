@@ -11,13 +11,8 @@ from django.utils.translation import gettext as _
 
 from annotator.domain.rubric import Words, in_language
 from annotator.exports.document import LEFT_TO_RIGHT, isolated
-from language.messages import Message
 
 NONE = "–"
-
-
-def said(what: Message) -> str:
-    return what.fill(_(what.text))
 
 
 def words(text: Words) -> str:
