@@ -117,7 +117,7 @@ def download_table(
 ) -> StreamingHttpResponse:
     """As csv, xlsx or jsonl. Reviews also come as long: a zip for R and SPSS."""
     study = access.led_study(request.auth, study_id)
-    version = study.current_rubric(study.rubric_name(rubric))
+    version = study.rated_rubric(study.rubric_name(rubric))
     return sent(
         downloads.of_study(by=request.auth, rubric_version=version, what=what, **wanted.choices())
     )

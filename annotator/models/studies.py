@@ -67,6 +67,14 @@ class Study(models.Model):
             "pk"
         )
 
+    def rated_rubric(self, name: str = "") -> "RubricVersion":
+        """`current_rubric`, or an earlier version while no round has yet used its scales."""
+        current = self.current_rubric(name)
+        rounds = self.rounds.exclude(kind__in=self.rounds.model.ASIDE)
+        used = rounds.filter(rubric_version__name=current.name).values("rubric_version__number")
+        rated = self.rubric_versions.filter(name=current.name, number__in=used)
+        return rated.order_by("pk").last() or current
+
     def rubric_name(self, asked: str = "") -> str:
         """The main rubric's, unless one that the study has, or once had, is asked for."""
         if not asked:

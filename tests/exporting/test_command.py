@@ -4,7 +4,10 @@ import zipfile
 import pandas
 import pytest
 from django.core.management import CommandError, call_command
+from django.urls import reverse
+from msgspec.structs import replace
 
+from annotator.services import rubrics
 from annotator.services.archive.container import is_archive
 from annotator.services.exporting import downloads
 
@@ -19,6 +22,21 @@ def test_the_latest_dataset_is_written_here_as_csv(export, version, capsys):
     export("--json")
 
     assert len(pandas.read_csv(json.loads(capsys.readouterr().out)["file"])) == 12
+
+
+def test_scales_that_no_round_has_used_do_not_hide_the_reviews(
+    export, version, study, lead, client
+):
+    export("--what", "reviews", "-o", "before.csv")
+    rubrics.edit(by=lead, study=study, change=lambda old: replace(old, items=old.items[:-1]))
+    rubrics.save_draft(by=lead, study=study)
+
+    export("--what", "reviews", "-o", "after.csv")
+
+    assert len(pandas.read_csv("after.csv")) == len(pandas.read_csv("before.csv")) > 0
+    client.force_login(lead)
+    assert client.get(reverse("exports", args=[study.pk])).context["version"] == version
+    assert version.content_hash in client.get(reverse("report", args=[study.pk])).text
 
 
 @pytest.mark.parametrize(

@@ -199,7 +199,10 @@ def test_the_tables_count_a_page_once_in_each_of_its_groups(searched, version):
 def test_a_new_study_has_a_report_that_says_what_it_lacks(client, study, lead):
     client.force_login(lead)
 
-    assert "No round has been closed yet" in client.get(reverse("report", args=[study.pk])).text
+    assert (
+        "No round of this rubric version is closed"
+        in client.get(reverse("report", args=[study.pk])).text
+    )
     assert client.get(reverse("report-word", args=[study.pk])).content.startswith(b"PK")
     assert client.get(reverse("report-figure", args=[study.pk, "svg"])).status_code == 404
 

@@ -95,7 +95,7 @@ def _rubric(study: Study, name: str) -> RubricVersion:
     known = sorted(set(study.rubric_versions.values_list("name", flat=True)))
     if name and name not in known:
         raise Refused("This study's rubrics are: %(names)s.", names=", ".join(known))
-    return study.current_rubric(name)
+    return study.rated_rubric(name)
 
 
 def _numbered(study: Study, number: int | None) -> DatasetVersion | None:

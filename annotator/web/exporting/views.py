@@ -59,10 +59,10 @@ def rubrics_of(study: Study) -> list[RubricVersion]:
 def asked_scales(request: Request, study: Study) -> RubricVersion:
     """By its name or, since scales that are no longer in use keep their reviews, by its id."""
     if not (asked := request.GET.get("rubric")):
-        return study.current_rubric()
+        return study.rated_rubric()
     for one in study.rubric_versions.order_by("-pk"):
         if asked in (str(one.pk), one.name):
-            return one
+            return study.rated_rubric(asked) if asked == one.name else one
     raise Http404
 
 

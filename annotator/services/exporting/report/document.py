@@ -65,7 +65,9 @@ def warnings(found: Findings) -> Iterator[str]:
             "figures mean nothing."
         )
     if not found.version:
-        yield _("No round has been closed yet, so this report has no scores or models.")
+        yield _(
+            "No round of this rubric version is closed, so this report has no scores or models."
+        )
     elif not found.shown:
         yield _("Scores and models are left out, as some of these pages await your review.")
 
