@@ -49,6 +49,7 @@ def test_a_verdict_that_is_the_less_likely_class_is_headed_as_unclear(study, lea
     rows.update(verdict=replace(rows.get().verdict, probability=0.41))
 
     assert "Unclear" in client.get(address, follow=True).text
+    assert verdicts.of_batch(lead, study.batches.get())[0].is_unclear
 
 
 def test_a_report_answers_every_item_and_quotes_the_page(study, lead, encoder):

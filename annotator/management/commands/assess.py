@@ -91,7 +91,8 @@ def _score(verdict: PageVerdict) -> str | None:
 
 def _remarks(verdict: PageVerdict) -> str:
     human = ["Needs a human:", *verdict.needs_human] if verdict.needs_human else []
-    return verdict.cause or " ".join([*human, *verdict.warnings])
+    unclear = ["Unclear."] if verdict.is_unclear else []
+    return verdict.cause or " ".join([*unclear, *human, *verdict.warnings])
 
 
 def _cited(item: ItemAnswer) -> str:

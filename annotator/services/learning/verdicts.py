@@ -68,6 +68,8 @@ class PageVerdict:
     cause: str | None = None
     label: str | None = None
     label_name: str | None = None
+    # The other of two classes is likelier, or the score lies on its side of the cut-off.
+    is_unclear: bool = False
     probability: float | None = None
     probabilities: dict[str, float] = field(default_factory=dict)
     score: Score | None = None
@@ -145,9 +147,11 @@ def _described(
         warnings.append(NO_SIGNALS)
     rubric, language = run.version.rubric, get_language()
     band = rubric.band(score.value if score else None)
+    by_score = run.version.cutoff.label(score.value) if score else None
     return PageVerdict(
         *known,
         label=verdict.label,
+        is_unclear=_is_outweighed(verdict) or by_score not in (None, verdict.label),
         label_name=in_language(rubric.label_words(verdict.label), language),
         band=band.key if band else None,
         band_name=in_language(band.label, language) if band else None,
@@ -160,6 +164,10 @@ def _described(
         warnings=[said(warning) for warning in warnings],
         items=answers(verdict, rubric, row.text),
     )
+
+
+def _is_outweighed(verdict: Verdict) -> bool:
+    return verdict.probability < 0.5 and len(verdict.probabilities) == 2
 
 
 def _reads_signals(run: Run) -> bool:
@@ -177,7 +185,7 @@ def _warnings(verdict: Verdict, is_learnt: bool, is_unproven: bool) -> list[Mess
         warnings.append(
             message("The model learnt from this very page, so this verdict is no test of it.")
         )
-    if verdict.probability < 0.5 and len(verdict.probabilities) == 2:
+    if _is_outweighed(verdict):
         lowered = message(
             "Few pages are in this class, so the model names it from a probability of %(least)s.",
             least=f"{verdict.thresholds[verdict.label]:.0%}",

@@ -89,7 +89,6 @@ def detail(request: Request, assessment_id: int) -> HttpResponse:
         "batch": assessment.batch,
         "run": run,
         "verdict": verdict,
-        "is_unclear": _is_unclear(verdict, run),
         "read_page": assessment,
         "highlights": msgspec.json.encode(cited).decode(),
         **_scale(run),
@@ -97,13 +96,6 @@ def detail(request: Request, assessment_id: int) -> HttpResponse:
         **text_pane(assessment.text, assessment.blocks, assessment.language or study.language),
     }
     return render(request, "learning/assessment.html", context)
-
-
-def _is_unclear(verdict: verdicts.PageVerdict, run: Run) -> bool:
-    """The other of two classes is likelier, or the score lies on its side of the cut-off."""
-    by_score = run.version.cutoff.label(verdict.score.value) if verdict.score else None
-    is_outweighed = len(verdict.probabilities) == 2 and (verdict.probability or 0) < 0.5
-    return is_outweighed or by_score not in (None, verdict.label)
 
 
 def _scale(run: Run) -> dict[str, Any]:
