@@ -70,6 +70,19 @@ def test_rewording_after_50_reviews_keeps_every_answer(editor):
     assert "v1.2" in str(editor.study.changes.latest("pk").what)
 
 
+def test_a_stale_form_does_not_undo_a_change_unawares(editor):
+    seen = editor.client.get(editor.url("rubric-item", "?key=authorship")).context["seen"]
+    editor.fill("rubric-item", "?key=currency", label_en="Dated")
+    editor.fill("rubric-item", "?key=authorship", label_en="Signed", seen=seen)
+
+    told = editor.fill("rubric-item", "?key=authorship", label_en="Named", seen=seen)
+
+    assert "changed in another tab" in told.text
+    assert editor.draft.items[0].label["en"] == "Signed"
+    editor.fill("rubric-item", "?key=authorship", label_en="Named", seen=told.context["seen"])
+    assert editor.draft.items[0].label["en"] == "Named"
+
+
 def test_a_new_scale_is_a_new_version_and_leaves_rounds_on_theirs(editor):
     round_ = reviewed_round(editor.study, 2)
     first = round_.rubric_version

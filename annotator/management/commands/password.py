@@ -25,3 +25,5 @@ class Command(base.Command):
             raise Refused("No account has the address %(email)s.", email=email)
         path = reverse("join", args=[accounts.new_password_token(user=user)])
         self.stdout.write((settings.MIYAR_URL or "http://127.0.0.1:8000") + path)
+        if not settings.MIYAR_URL:
+            self.note("If Miyar runs on another port, put that in place of 8000.")

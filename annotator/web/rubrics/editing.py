@@ -1,13 +1,15 @@
 """Editing the draft of a rubric: its details, groups and items."""
 
+import hashlib
 from functools import partial
 from typing import Any
 
+import msgspec
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from annotator import access
 from annotator.domain import rubric_edits as edits
@@ -19,6 +21,7 @@ from annotator.web.http import Request, posted
 from annotator.web.rubrics.details_form import DetailsForm
 from annotator.web.rubrics.forms import GroupForm, ItemForm
 from annotator.web.rubrics.versions import back_to, edited_name
+from language.messages import Refused
 
 NEW_ITEMS: dict[str, Scale] = {"binary": "binary", "ordinal": "ordinal", "nominal": "nominal"}
 ARRANGEMENTS: dict[str, Any] = {
@@ -33,17 +36,17 @@ ARRANGEMENTS: dict[str, Any] = {
 
 def details(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
-    form = DetailsForm(posted(request), rubrics.working_copy(study, edited_name(request, study)))
-    return _edit(request, study, form, "rubrics/details.html", _("Title and scoring rule"))
+    rubric = rubrics.working_copy(study, edited_name(request, study))
+    form, part = DetailsForm(posted(request), rubric), replace(rubric, groups=[], items=[])
+    return _edit(request, study, form, part, "rubrics/details.html", _("Title and scoring rule"))
 
 
 def group(request: Request, study_id: int) -> HttpResponse:
     study = access.led_study(request.user, study_id)
     known = _asked_for(request, rubrics.working_copy(study, edited_name(request, study)).groups)
     form = GroupForm(posted(request), initial=asdict(known) if known else {})
-    return _edit(
-        request, study, form, "rubrics/form.html", _("Edit a group") if known else _("Add a group")
-    )
+    heading = _("Edit a group") if known else _("Add a group")
+    return _edit(request, study, form, known, "rubrics/form.html", heading)
 
 
 def item(request: Request, study_id: int) -> HttpResponse:
@@ -54,9 +57,8 @@ def item(request: Request, study_id: int) -> HttpResponse:
     form = ItemForm(
         posted(request), rubric, known or edits.blank_item(scale, request.GET.get("group", ""))
     )
-    return _edit(
-        request, study, form, "rubrics/item.html", _("Edit an item") if known else _("Add an item")
-    )
+    heading = _("Edit an item") if known else _("Add an item")
+    return _edit(request, study, form, known, "rubrics/item.html", heading)
 
 
 @require_POST
@@ -82,9 +84,18 @@ def _asked_for(request: Request, parts: list) -> Any:
     return found
 
 
-def _edit(request: Request, study: Study, form: Any, template: str, heading: str) -> HttpResponse:
+def _edit(
+    request: Request, study: Study, form: Any, part: object, template: str, heading: str
+) -> HttpResponse:
+    """`part` is what the form replaces, as it is now."""
+    seen = hashlib.sha256(msgspec.json.encode(part)).hexdigest()
     if form.is_valid():
         with refusals(form):
+            if request.POST.get("seen", seen) != seen:
+                raise Refused(
+                    "This was changed in another tab, or by another lead, since you opened it. "
+                    "Apply again to replace that change, or cancel to see it."
+                )
             rubrics.edit(
                 by=request.user,
                 study=study,
@@ -93,5 +104,4 @@ def _edit(request: Request, study: Study, form: Any, template: str, heading: str
             )
             return redirect(back_to(request, study))
     context = {"study": study, "section": "rubrics", "form": form, "heading": heading}
-    context["back"] = back_to(request, study)
-    return render(request, template, context)
+    return render(request, template, context | {"back": back_to(request, study), "seen": seen})
