@@ -13,7 +13,7 @@ from annotator.models.accounts import User
 from annotator.models.datasets import DatasetPage, DatasetVersion, dropped_pages
 from annotator.models.pages import Page, Snapshot
 from annotator.models.prepared import prepared
-from annotator.models.rounds import Assignment, Round, RoundPage, Sighting
+from annotator.models.rounds import Assignment, Round, RoundPage, Sighting, happens_to_be_for
 from annotator.models.studies import Member, Study
 
 M = TypeVar("M", bound=Model)
@@ -68,10 +68,11 @@ def led(user: User, rows: type[M] | QuerySet[M], pk: int, *, via: str = "study")
     return found
 
 
-def own_assignments(user: User) -> QuerySet[Assignment]:
+def own_assignments(user: User, only: int | None = None) -> QuerySet[Assignment]:
     """Leaving a study ends access to its assignments at once; being an admin gives none."""
+    own = Q(reviewer=user) if only is None else Q(happens_to_be_for(user), pk=only)
     return Assignment.objects.filter(
-        reviewer=user, round__study__members__user=user, round__study__hidden_at=None
+        own, round__study__members__user=user, round__study__hidden_at=None
     )
 
 
@@ -90,7 +91,7 @@ def own_assignment(user: User, assignment_id: int, within: Round | None = None) 
 
 
 def _own_with_page(user: User, assignment_id: int) -> QuerySet[Assignment]:
-    own = own_assignments(user).filter(pk=assignment_id)
+    own = own_assignments(user, assignment_id)
     related = own.select_related("round_page__page", "round_page__snapshot", "review")
     return related.defer("round_page__page__search_text", "round_page__snapshot__signature")
 

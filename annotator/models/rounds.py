@@ -1,6 +1,7 @@
 """Rounds, and the assignments, reviews and consensus of their pages."""
 
 from django.db import models
+from django.db.models.lookups import Exact
 from django.utils.translation import gettext_lazy as _
 
 from annotator.domain.review import Highlight, Work
@@ -163,6 +164,15 @@ class Assignment(models.Model):
 
 
 UNSENT_CORRECTION = models.Q(state=Assignment.State.DONE, draft__isnull=False)
+
+
+def happens_to_be_for(reviewer: User) -> Exact:
+    """`reviewer=`, in a form that no index serves, for an assignment that is found another way.
+
+    A new round's reviews are nobody's, so PostgreSQL would expect a reviewer to have next to none,
+    and read through them all.
+    """
+    return Exact(models.F("reviewer") + 0, reviewer.pk)
 
 
 class Review(Evidence):

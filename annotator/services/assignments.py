@@ -3,12 +3,20 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from annotator import access
 from annotator.models.accounts import User
 from annotator.models.prepared import prepared, update
-from annotator.models.rounds import Assignment, Review, Round, RoundPage, Sighting
+from annotator.models.rounds import (
+    Assignment,
+    Review,
+    Round,
+    RoundPage,
+    Sighting,
+    happens_to_be_for,
+)
 from annotator.services import history, turns
 from language.messages import Refused, message
 
@@ -43,7 +51,7 @@ def to_do(round_: Round) -> QuerySet[Assignment]:
 
 def pool_for(user: User, round_: Round) -> QuerySet[Assignment]:
     """The untaken reviews that the user could still do independently."""
-    own = Assignment.objects.filter(round_page=OuterRef("round_page"), reviewer=user)
+    own = Assignment.objects.filter(happens_to_be_for(user), round_page=OuterRef("round_page"))
     earlier = Review.objects.filter(
         assignment__round_page__page=OuterRef("round_page__page"), assignment__reviewer=user
     )
@@ -51,7 +59,9 @@ def pool_for(user: User, round_: Round) -> QuerySet[Assignment]:
     # Standing alone, it may be joined to the whole study.
     is_seen = access.seen_by(user, "round_page__page")
     is_not_blind = is_seen | (Q(round__is_second_look=True) & Exists(earlier))
-    return to_do(round_).filter(~is_not_blind, ~Exists(own), reviewer=None, round__reviewers=user)
+    # Likewise a subquery for a value, which it never turns into a join.
+    is_new = IsNull(Subquery(own.values("pk")), True)
+    return to_do(round_).filter(~is_not_blind, is_new, reviewer=None, round__reviewers=user)
 
 
 def untakeable(round_: Round) -> int:

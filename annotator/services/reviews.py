@@ -126,8 +126,8 @@ def _lock(by: User, assignment: Assignment) -> bool:
 
 @prepared
 def _locked_row(user: User, assignment: Assignment) -> QuerySet[Assignment, Any]:
-    own = access.own_assignments(user).select_for_update(of=["self"], no_key=True)
-    row = own.filter(pk=assignment.pk).annotate(is_seen=access.seen_by(user, "round_page__page"))
+    own = access.own_assignments(user, assignment.pk).select_for_update(of=["self"], no_key=True)
+    row = own.annotate(is_seen=access.seen_by(user, "round_page__page"))
     of_page = ("round_page__state", "round_page__left_out", "round_page__consensus")
     return row.values_list("is_seen", "round__closed_at", *of_page, *CHANGING)
 
