@@ -134,6 +134,8 @@ WHITENOISE_MAX_AGE = 365 * 24 * 3600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
+# A table is read into memory anyway, so a trip through the disk would only cost time.
+FILE_UPLOAD_MAX_MEMORY_SIZE = 100 * 10**6
 FILE_UPLOAD_HANDLERS = ["annotator.web.uploads.InMemory", "annotator.web.uploads.OnDisk"]
 
 CELERY_BROKER_URL = (

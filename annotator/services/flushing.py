@@ -44,7 +44,9 @@ def meanwhile() -> Iterator[None]:
         return
     done = threading.Event()
     long_log = _setting("wal_autocheckpoint", LONGEST_LOG_PAGES, usually=1000)
-    with afterwards(), long_log, ThreadPoolExecutor(1) as thread:
+    # A statement of many rows keeps what it would need to undo them, by default in a file.
+    undoing = _setting("temp_store", "MEMORY", usually="DEFAULT")
+    with afterwards(), long_log, undoing, ThreadPoolExecutor(1) as thread:
         flushes = thread.submit(_flush_until, done, _log())
         try:
             yield

@@ -12,7 +12,7 @@ from annotator.domain import presets
 from annotator.domain.review import Work
 from annotator.domain.rubric import Answers
 from annotator.models.accounts import User
-from annotator.models.pages import OFF_TOPIC, Page, Reason
+from annotator.models.pages import OFF_TOPIC, Page
 from annotator.models.rounds import Round, RoundPage
 from annotator.models.searches import ENGINES, Hit, Search
 from annotator.models.studies import Member, Study
@@ -108,7 +108,7 @@ def _collect(
                 Hit(search=search, page=page, rank=rank, url=page.url, title=page.title)
                 for rank, page in enumerate(results, start=1)
             )
-    reason, _ = Reason.objects.get_or_create(study=study, code=OFF_TOPIC)
+    reason = study.reasons.get(code=OFF_TOPIC)
     excluded = study.pages.filter(pk__in=[page.pk for page in pages[-EXCLUDED:]])
     excluded.update(decision=Page.Decision.EXCLUDED, reason=reason)
     return {page.pk: written.answers for page, written in zip(pages, invented, strict=True)}

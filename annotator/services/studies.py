@@ -11,6 +11,7 @@ from annotator.domain.rubric import Rubric
 from annotator.models.accounts import User
 from annotator.models.studies import Member, RubricVersion, Study, Term
 from annotator.services import assignments, history
+from annotator.services.collection import reasons
 from language.messages import Refused, message
 
 PUBLISHED_TERMS = list(PROTOCOLS[DEFAULT].terms)
@@ -53,6 +54,7 @@ def set_up(*, lead: User, study: Study, terms: Sequence[str], rubric: Rubric) ->
     Member.objects.create(study=study, user=lead, role=Member.Role.LEAD)
     RubricVersion.objects.create(study=study, name=rubric.name, rubric=rubric, created_by=lead)
     _set_terms(study, terms)
+    reasons.add_built_in(study)
     history.record(study, lead, message("Created the study."))
     return study
 

@@ -17,12 +17,16 @@ from language.normalise import fold
 MAX_REASONS = 30
 
 
+def add_built_in(study: Study) -> None:
+    codes = POST_REASONS if study.protocol == posts.PROTOCOL else REASONS
+    built_in = [Reason(study=study, code=code) for code in codes]
+    Reason.objects.bulk_create(built_in, ignore_conflicts=True)
+
+
 def of(study: Study) -> list[Reason]:
-    """All of them. The built-in ones are added on first use."""
+    """All of them. A study from an earlier release may have none yet."""
     if not (found := list(study.reasons.all())):
-        codes = POST_REASONS if study.protocol == posts.PROTOCOL else REASONS
-        built_in = [Reason(study=study, code=code) for code in codes]
-        Reason.objects.bulk_create(built_in, ignore_conflicts=True)
+        add_built_in(study)
         return list(study.reasons.all())
     return found
 

@@ -125,7 +125,8 @@ def _stage(pattern: Page, batch: Sequence[tuple[Page, str]]) -> None:
     for (page, _), pk in zip(batch, ids, strict=True):
         page.pk, page.source, page._state.adding = pk, pattern.source, False
     written = [(page, text) for page, text in batch if text]
-    rows = [(page.pk, text) for page, text in written]
+    # Copies, as SQLite's driver leaves its UTF-8 inside a string, which would double the memory.
+    rows = [(page.pk, "".join([text, ""])) for page, text in written]
     ids = bulk.insert(Snapshot(language=pattern.study.language), ["page", "text"], rows)
     for (page, _), pk in zip(written, ids, strict=True):
         page.snapshot_id = pk

@@ -86,6 +86,7 @@ def _attempt(request: Request, study: Study, form: ImportForm, *, dry_run: bool)
     try:
         if (table := files.table_in(file, file.name)) is None:
             return {"imported": files.import_pages(by=by, study=study, file=file, dry_run=dry_run)}
+        file.close()  # A large upload is freed before as much again is stored.
         chosen = columns.chosen(request.POST, table, version.rubric)
         roles = mapping.roles_of(table, version.rubric, chosen, has_reviewer=bool(reviewer))
         context = columns.described(table, version.rubric, roles)
