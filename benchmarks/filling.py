@@ -1,6 +1,7 @@
 """Putting a study straight into Miyar's database, far sooner than a team could."""
 
 import random
+import time
 from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -13,6 +14,7 @@ from django.test import Client
 from django.urls import reverse
 
 from annotator.models.accounts import User
+from annotator.models.jobs import Job
 from annotator.models.pages import Page, Snapshot
 from annotator.models.rounds import Assignment, Consensus, Review, Round, RoundPage
 from annotator.models.studies import Change, Member, Study
@@ -146,6 +148,9 @@ def ready_to_import() -> dict[str, Any]:
 
 
 def stored_texts(study_id: int) -> list[str]:
+    """Once the search for copies has ended, so that it slows nothing else that is timed."""
+    while any(job.is_active for job in Job.objects.filter(study=study_id)):
+        time.sleep(0.5)
     return list(Page.objects.filter(study=study_id).values_list("snapshot__text", flat=True))
 
 

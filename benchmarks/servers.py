@@ -24,6 +24,14 @@ ROOT = Path(__file__).parents[1]
 KEPT = Path(os.environ.get("MIYAR_BENCHMARK_CACHE", "~/.cache/miyar-benchmarks")).expanduser()
 MIYAR = [sys.executable, "-m", "annotator"]
 LONGEST_START = 900
+_ANALYSE_FILLED = """
+DO $$ DECLARE name regclass; is_filled boolean; BEGIN
+    FOR name IN SELECT relid FROM pg_stat_user_tables LOOP
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s OFFSET 50)', name) INTO is_filled;
+        IF is_filled THEN EXECUTE format('ANALYZE %s', name); END IF;
+    END LOOP;
+END $$
+"""
 
 
 def add_database_option(parser: argparse.ArgumentParser) -> None:
@@ -44,9 +52,13 @@ def on_postgresql(server: str, statement: str) -> None:
 
 
 def analyse(database: str) -> None:
-    """PostgreSQL would soon gather statistics on new rows by itself, but at a time of its own."""
+    """PostgreSQL would soon gather statistics on new rows by itself, but at a time of its own.
+
+    Like its autovacuum, this passes over tables of up to 50 rows. Told that a table is empty,
+    PostgreSQL would keep plans that read all of it, however it grows.
+    """
     if database:
-        _execute(database, "ANALYZE")
+        _execute(database, _ANALYSE_FILLED)
 
 
 def _execute(database: str, statement: str) -> None:
