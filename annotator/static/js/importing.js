@@ -1,4 +1,5 @@
-// htmx asks for a preview on every change. This covers what only the browser can know.
+// htmx asks for a preview on every change, and on loading in case a file was chosen before that.
+// This covers what only the browser can know.
 
 const form = document.querySelector("#import");
 const chooser = form.elements.file;
