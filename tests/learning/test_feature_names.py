@@ -1,7 +1,7 @@
 from django.utils import translation
 
 from annotator.figures import feature_names
-from annotator.templatetags import set_ups
+from annotator.services.learning.names import titled
 from training.contract import AUGMENTATIONS, LONG_PAGES, RECIPES
 from training.criteria import categories, features
 
@@ -9,7 +9,7 @@ from training.criteria import categories, features
 def test_every_recipe_and_augmentation_has_its_own_arabic_name():
     with translation.override("ar"):
         for listed in (RECIPES, AUGMENTATIONS, LONG_PAGES):
-            names = {set_ups.titled(one) for one in listed.values()}
+            names = {titled(one) for one in listed.values()}
             assert len(names) == len(listed)
             assert not any(name.isascii() for name in names)
 

@@ -71,7 +71,8 @@ def test_evaluate_labels_pages_by_a_rubric_and_splits_by_site(tmp_path):
     printed = miyar("evaluate", path, "--rubric", "quality-15", "--recipe", "tfidf-svm")
 
     assert "40 pages, 5 folds × 1, split by site" in printed
-    assert ["MCC", "1.000", "1.000", "1.000", "1.000", "-"] in map(str.split, printed.splitlines())
+    # No mistake on ten sites still leaves room for some: 0.025 ** (1 / 10).
+    assert ["MCC", "1.000", "0.692", "1.000", "1.000", "-"] in map(str.split, printed.splitlines())
 
 
 @pytest.mark.parametrize(
