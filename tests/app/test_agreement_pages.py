@@ -19,6 +19,9 @@ class Team:
     def __init__(self, pages=6, names=("Huda", "Omar"), lead_reviews=False, **settings):
         self.study = make.make_study()
         self.lead, self.rubric = make.lead_of(self.study), self.study.current_rubric().rubric
+        # A pair's sides go by their ids as text, and PostgreSQL's ids could straddle 99 and 100.
+        while len(str(spare := make.make_user("Spare").pk)) != len(str(spare + len(names))):
+            pass
         self.people = [make.make_user(name, study=self.study) for name in names]
         self.pages = make.make_pages(self.study, pages)
         reviewers = [*self.people, self.lead] if lead_reviews else self.people
