@@ -1,8 +1,11 @@
 import os
+import zlib
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 from django.contrib.contenttypes.management import create_contenttypes
+from django.db import connection
 from django.db.models.signals import post_migrate
 from hypothesis import settings
 
@@ -28,13 +31,17 @@ def pytest_addoption(parser):
     parser.addoption("--database-only", action="store_true", help="only tests that use a database")
 
 
+def _uses_test_database(item):
+    fixtures = {"db", "transactional_db", "live_server"}
+    return item.get_closest_marker("django_db") or fixtures & set(item.fixturenames)
+
+
 def pytest_collection_modifyitems(config, items):
     def uses_database(item):
         # These are about the screens. The walks over every address try their queries.
         if "tab_for" in item.fixturenames:
             return False
-        fixtures = {"db", "transactional_db", "live_server", "server"}
-        return item.get_closest_marker("django_db") or fixtures & set(item.fixturenames)
+        return _uses_test_database(item) or "server" in item.fixturenames
 
     def is_wanted(item):
         if item.get_closest_marker("sqlite_only") and os.environ.get("MIYAR_TEST_DATABASE_URL"):
@@ -52,6 +59,25 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"A skip fails in CI. {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def same_ids(request):
+    """Ids seed the folds, so a test gets the same ones whatever ran before it.
+
+    Each table has its own range, so that one table's id cannot pass for another's.
+    """
+    if not _uses_test_database(request.node):
+        return
+    request.getfixturevalue("db")
+    tables = [model._meta.db_table for model in apps.get_app_config("annotator").get_models()]
+    last_ids = [(table, zlib.crc32(table.encode()) % 90_000) for table in tables]
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("DELETE FROM sqlite_sequence")
+            cursor.executemany("INSERT INTO sqlite_sequence VALUES (%s, %s)", last_ids)
+        else:
+            cursor.executemany("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", last_ids)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from tests.training import tiny
 
 @pytest.fixture
 def slips(study, reviewers, encoder):
-    """A run on imported pages and reviewed ones, and the good pages that were scored as poor."""
+    """A run on imported pages and reviewed ones, and good pages scored as poor that it doubts."""
     helpers.choose_rubric(study, encoder)
     helpers.close_round(study, high=50, low=50)
     study.jobs.update(state="cancelled")
@@ -24,8 +24,12 @@ def slips(study, reviewers, encoder):
     factories.review_all(round_, reviewers[0], lambda page: answers(round_.rubric, 0))
     version = rounds.close_round(by=factories.lead_of(study), round_=round_)
     factories.run_jobs()
-    developed = version.pages.filter(page__in=pages, side="develop")
-    return version.runs.get(), [row.page_id for row in developed]
+    run = version.runs.get()
+    doubted = {doubt.page for doubt in run.results.analysis.doubts}
+    wrong = [page.pk for page in pages if page.pk in doubted]
+    # Of five, one or two are in the test share, and those in one fold can teach another's model.
+    assert len(wrong) >= 3
+    return run, wrong
 
 
 def test_a_contradicted_review_is_corrected_by_a_blind_colleague_outside_agreement(
@@ -79,7 +83,7 @@ def test_training_gets_the_reviewers_passages_and_the_pages_signals(study, lead,
         is_first = assignment.round_page.page == page
         marked = [
             Highlight(0, 5, "currency"),
-            Highlight(9, 20 + assignment.reviewer_id, "authorship"),
+            Highlight(9, 20 + reviewers.index(assignment.reviewer), "authorship"),
         ]
         given = answers(round_.rubric, is_first)
         factories.submit(assignment, given, highlights=marked if is_first else [])
