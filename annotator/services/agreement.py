@@ -19,6 +19,7 @@ from annotator.domain.rubric import Answers, Item, Review, Rubric
 from annotator.domain.scoring import Cutoff, fit_cutoff
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetVersion
+from annotator.models.pages import Page
 from annotator.models.rounds import Assignment, Round, RoundPage
 from annotator.models.studies import RubricVersion
 
@@ -174,6 +175,7 @@ def select(*, by: User, rubric_version: RubricVersion, round_: Round | None = No
     shared = blind.values("round_page").annotate(n=Count("pk")).filter(n__gt=1).values("round_page")
     # A page ruled broken or ineligible is not the study's. One dropped for a difference still is.
     blind = blind.exclude(round_page__left_out=RoundPage.LeftOut.BY_LEAD)
+    blind = blind.filter(round_page__page__decision=Page.Decision.INCLUDED)
     # A third reviewer is called only to disputed pages, and would weigh those twice.
     earlier = Assignment.objects.filter(round_page=OuterRef("round_page"), pk__lt=OuterRef("pk"))
     place = Subquery(earlier.values("round_page").annotate(n=Count("pk")).values("n"))

@@ -9,6 +9,7 @@ from django.urls import reverse
 from annotator import access
 from annotator.models.rounds import Sighting
 from annotator.services import agreement, rounds
+from annotator.services.collection import reasons, screening
 from tests import factories as make
 
 pytestmark = pytest.mark.django_db
@@ -19,9 +20,6 @@ class Team:
     def __init__(self, pages=6, names=("Huda", "Omar"), lead_reviews=False, **settings):
         self.study = make.make_study()
         self.lead, self.rubric = make.lead_of(self.study), self.study.current_rubric().rubric
-        # A pair's sides go by their ids as text, and PostgreSQL's ids could straddle 99 and 100.
-        while len(str(spare := make.make_user("Spare").pk)) != len(str(spare + len(names))):
-            pass
         self.people = [make.make_user(name, study=self.study) for name in names]
         self.pages = make.make_pages(self.study, pages)
         reviewers = [*self.people, self.lead] if lead_reviews else self.people
@@ -94,6 +92,21 @@ def test_pages_dropped_for_a_difference_still_count():
     team = Team(consensus_rule="unanimous").differ_on_currency()
 
     assert team.round.pages.filter(state="left out").count() == 3
+    assert team.selection().pages == 6
+
+
+def test_a_page_that_is_excluded_after_its_round_stops_counting():
+    team = Team()
+    for person in team.people:
+        team.review(person)
+    rounds.close_round(by=team.lead, round_=team.round)
+    verdict = screening.Verdict("excluded", reasons.offered(team.study)[0].pk)
+    chosen = team.study.pages.filter(pk=team.pages[0].pk)
+
+    screening.decide(by=team.lead, study=team.study, chosen=chosen, verdict=verdict)
+    assert team.selection().pages == 5
+
+    screening.undo(by=team.lead, screening=team.study.screenings.get())
     assert team.selection().pages == 6
 
 
