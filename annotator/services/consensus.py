@@ -153,6 +153,7 @@ def reset(*, by: User, page: RoundPage) -> None:
 def leave_out(*, by: User, page: RoundPage) -> None:
     access.require_lead(by, page.round.study)
     assignments.locked_open(page.round)
+    _require_last_word(page)
     page.refresh_from_db(fields=["consensus"])
     _set_state(page, State.LEFT_OUT, settled=page.consensus, left_out=LeftOut.BY_LEAD)
     history.record(page.round.study, by, message("Left out “%(page)s”.", page=str(page.page)))
@@ -213,8 +214,27 @@ def _begin(by: User, page: RoundPage) -> Round:
     access.require_lead(by, page.round.study)
     access.reveal_page(by, page.page)
     assignments.locked_open(page.round)
+    _require_last_word(page)
     page.refresh_from_db(fields=["state", "left_out", "consensus"])
     return page.round
+
+
+def _require_last_word(page: RoundPage) -> None:
+    """A second look replaces the earlier result, so changing that would change nothing."""
+    later = RoundPage.objects.filter(
+        ~Q(left_out=LeftOut.UNFINISHED),
+        page=page.page_id,
+        snapshot=page.snapshot_id,
+        pk__gt=page.pk,
+        round__is_second_look=True,
+        round__rubric_version__in=page.round.rubric_version.wordings(),
+    )
+    if number := later.values_list("round__number", flat=True).last():
+        raise Refused(
+            "This page was sent for a second look in round %(round)s. Settle it or leave it out "
+            "there.",
+            round=number,
+        )
 
 
 def _combine(page: RoundPage, reviews: list[Answers]) -> None:

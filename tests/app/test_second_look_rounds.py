@@ -1,9 +1,12 @@
 """A second look's life as a round. Which pages a model sends to one is tested with the runs."""
 
+from functools import partial
+
 import pytest
 
 from annotator.models.pages import Page
-from annotator.services import assignments, rounds, second_looks
+from annotator.services import assignments, consensus, rounds, second_looks
+from language.messages import Refused
 from tests.factories import answers, make_page, review_all, start_round
 
 
@@ -47,3 +50,29 @@ def test_reopening_leaves_a_page_that_has_moved_on(settled, lead, reviewers, sin
     rounds.reopen_round(by=lead, round_=round_)
 
     assert round_.pages.get().left_out == "unfinished"
+
+
+def test_a_result_that_a_second_look_replaced_is_changed_there(settled, lead, reviewers, rubric):
+    round_ = look_again(lead, reviewers[1], settled)
+    review_all(round_, reviewers[1], lambda _: answers(rubric))
+    rounds.close_round(by=lead, round_=round_)
+    rounds.reopen_round(by=lead, round_=settled.round)
+
+    settle = partial(consensus.settle, choices=answers(rubric, 1))
+    for change in (settle, consensus.reset, consensus.leave_out):
+        with pytest.raises(Refused, match="second look in round 2"):
+            change(by=lead, page=settled)
+
+    rounds.reopen_round(by=lead, round_=round_)
+    consensus.leave_out(by=lead, page=round_.pages.get())
+    assert not rounds.settled_by(round_.rubric_version).exists()
+
+
+def test_an_unfinished_second_look_leaves_the_page_to_its_first_round(settled, lead, reviewers):
+    round_ = look_again(lead, reviewers[1], settled)
+    rounds.close_round(by=lead, round_=round_, unsettled="leave out")
+    rounds.reopen_round(by=lead, round_=settled.round)
+
+    consensus.leave_out(by=lead, page=settled)
+
+    assert not rounds.settled_by(round_.rubric_version).exists()
