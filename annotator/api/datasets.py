@@ -5,10 +5,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from annotator import access
-from annotator.api.base import PROBLEMS, Name, Problem, Request, gives, one_of, paged
+from annotator.api.base import PROBLEMS, Id, Name, Problem, Request, gives, one_of, paged
 from annotator.models.datasets import DatasetPage, DatasetVersion
 from annotator.services.exporting import downloads
 from annotator.web.exporting.views import sent
@@ -114,10 +115,17 @@ def download_table(
     wanted: Query[Wanted],
     what: Table = "reviews",
     rubric: Name = "",
+    scales_of_round: Id | None = None,
 ) -> StreamingHttpResponse:
-    """As csv, xlsx or jsonl. Reviews also come as long: a zip for R and SPSS."""
+    """As csv, xlsx or jsonl. Reviews also come as long: a zip for R and SPSS.
+
+    For a rubric's earlier scales, give `scales_of_round`: the id of any round that used them.
+    """
     study = access.led_study(request.auth, study_id)
-    version = study.rated_rubric(study.rubric_name(rubric))
+    version = study.rated_rubric(rubric)
+    if scales_of_round:
+        used = get_object_or_404(study.rounds, pk=scales_of_round).rubric_version
+        version = used.wordings().latest("pk")
     return sent(
         downloads.of_study(by=request.auth, rubric_version=version, what=what, **wanted.choices())
     )

@@ -69,7 +69,7 @@ class Study(models.Model):
 
     def rated_rubric(self, name: str = "") -> "RubricVersion":
         """`current_rubric`, or an earlier version while no round has yet used its scales."""
-        current = self.current_rubric(name)
+        current = self.current_rubric(name and self.rubric_name(name))
         rounds = self.rounds.exclude(kind__in=self.rounds.model.ASIDE)
         used = rounds.filter(rubric_version__name=current.name).values("rubric_version__number")
         rated = self.rubric_versions.filter(name=current.name, number__in=used)

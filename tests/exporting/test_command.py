@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 
@@ -7,9 +8,11 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from msgspec.structs import replace
 
-from annotator.services import rubrics
+from annotator.services import rounds, rubrics
 from annotator.services.archive.container import is_archive
 from annotator.services.exporting import downloads
+from tests.api.helpers import ROOT, program_of
+from tests.factories import lead_of, make_study, start_round
 
 
 @pytest.fixture
@@ -37,6 +40,20 @@ def test_scales_that_no_round_has_used_do_not_hide_the_reviews(
     client.force_login(lead)
     assert client.get(reverse("exports", args=[study.pk])).context["version"] == version
     assert version.content_hash in client.get(reverse("report", args=[study.pk])).text
+
+
+def test_the_api_reaches_the_reviews_on_earlier_scales(version, study, lead, reviewers):
+    rubrics.edit(by=lead, study=study, change=lambda old: replace(old, items=old.items[:-1]))
+    rubrics.save_draft(by=lead, study=study)
+    start_round(study, reviewers[2:], sample_size=0)
+    program, address = program_of(lead), f"{ROOT}/studies/{study.pk}/download"
+
+    def rows(**asked):
+        return len(pandas.read_csv(io.BytesIO(program.get(address, asked).getvalue())))
+
+    assert (rows(), rows(scales_of_round=version.round_id)) == (0, 24)
+    elsewhere = rounds.add_round(lead_of(other := make_study()), other.current_rubric(), [])
+    assert program.get(address, {"scales_of_round": elsewhere.pk}).status_code == 404
 
 
 @pytest.mark.parametrize(

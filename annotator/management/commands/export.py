@@ -76,7 +76,7 @@ def _content(
     if what == "archive":
         return archives.file_name(study), archives.export_study(by=user, study=study)
     version = _numbered(study, options["dataset"])
-    rubric_version = version.rubric_version if version else _rubric(study, options["rubric"])
+    rubric_version = version.rubric_version if version else study.rated_rubric(options["rubric"])
     if what == "report":
         with translation.override(options["language"]):
             content = document.in_word(by=user, rubric_version=rubric_version, version=version)
@@ -89,13 +89,6 @@ def _content(
     else:
         made = downloads.of_study(rubric_version=rubric_version, what=what, **asked)
     return made.name, made.chunks
-
-
-def _rubric(study: Study, name: str) -> RubricVersion:
-    known = sorted(set(study.rubric_versions.values_list("name", flat=True)))
-    if name and name not in known:
-        raise Refused("This study's rubrics are: %(names)s.", names=", ".join(known))
-    return study.rated_rubric(name)
 
 
 def _numbered(study: Study, number: int | None) -> DatasetVersion | None:
