@@ -103,3 +103,11 @@ def test_posts_go_from_a_file_through_two_filters_and_two_reviewers_to_a_model(c
     run = study.runs.get()
     assert run.trained_at and run.metrics["accuracy"].value > 0.9
     assert "Not unanimous" in client.get(f"/runs/{run.pk}/").text
+
+
+def test_the_list_shows_what_a_post_says(db, client):
+    study = post_study()
+    import_rows(study, [{"tweet_id": "17", "tweet": "الملح يرفع <b>الضغط</b>"}])
+    client.force_login(factories.lead_of(study))
+
+    assert "الملح يرفع &lt;b&gt;الضغط" in client.get(f"/studies/{study.pk}/pages/").text

@@ -4,7 +4,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
+from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
@@ -87,6 +88,9 @@ def index(request: Request, study_id: int) -> HttpResponse:
     # A search reads every page, and counting its results apart would read them all again.
     page = paginate(request, list(ids) if request.GET.get("q") else ids)
     rows = Page.objects.filter(pk__in=list(page)).select_related("reason").order_by(*order)
+    # An id alone tells a reader nothing about a post or an imported text.
+    nameless = When(title="", url="", then=Left("snapshot__text", pages.OPENING))
+    rows = rows.annotate(opening=Case(nameless))
     propose = screening.proposer(study)
     context = {
         "study": study,
