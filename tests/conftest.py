@@ -8,9 +8,12 @@ from django.contrib.contenttypes.management import create_contenttypes
 from django.db import connection
 from django.db.models.signals import post_migrate
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("miyar", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("miyar")
+# Otherwise it also draws the constants of whichever modules earlier tests have loaded.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture(scope="session")
