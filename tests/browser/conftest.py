@@ -62,6 +62,8 @@ def check_screen(tab, name):
 
     Set MIYAR_SCREENSHOTS to a folder to keep a picture of each.
     """
+    # A click returns before the page that it leads to has its styles and scripts.
+    tab.wait_for_load_state()
     language = tab.get_attribute("html", "lang")
     for device, viewport in [("phone", PHONE), ("desktop", DESKTOP)]:
         tab.set_viewport_size(viewport)

@@ -75,6 +75,7 @@ def test_a_lead_adds_a_conditional_item_tries_it_and_saves_a_version(tab_for, la
 
     tab.goto(reverse("rubrics", args=[study.pk]))
     tab.click("a[href$='group=source&scale=binary']")
+    tab.wait_for_load_state()
     tab.fill("[name=label_ar]", "تخصص الكاتب")
     tab.fill("[name=label_en]", "Specialist author")
     tab.select_option("[name=scale]", "nominal")
@@ -89,6 +90,7 @@ def test_a_lead_adds_a_conditional_item_tries_it_and_saves_a_version(tab_for, la
     check_screen(tab, "rubric-draft")
 
     tab.click("a[href*='/preview/']")
+    tab.wait_for_load_state()
     conditional = tab.locator("[data-item=specialist_author]")
     expect(conditional).to_be_hidden()
     tab.check("[name=item-authorship][value='1']")

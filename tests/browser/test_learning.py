@@ -38,6 +38,8 @@ def test_an_admin_chooses_set_ups_compares_models_and_assesses_a_text(study, adm
 
     expect(tab.locator("#models tbody tr")).to_have_count(3)
     expect(tab.locator("#differences tbody tr")).to_have_count(1)
+    # While a job is shown, the page has yet to reload for its end.
+    expect(tab.locator(".job")).to_have_count(0)
     check(tab, "models")
 
     tab.locator("#models").get_by_role("link", name="tfidf-svm + back-translation").click()

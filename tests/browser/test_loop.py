@@ -106,6 +106,7 @@ def test_from_a_new_installation_to_a_verdict(server, new_tab, shared, pages, tm
     go(first, "Miyar")
     go(first, "Review the next page")
     expect(first.locator("#text")).to_have_attribute("dir", "rtl")
+    expect(first.locator(".item.current")).to_be_visible()
     click(first, "As it looked")
     expect(first.frame_locator("iframe").locator("body")).to_contain_text(re.compile("[ء-ي]"))
     first.locator("iframe").click()

@@ -167,6 +167,7 @@ def test_a_stale_tab_shows_both_versions(begin):
     check_screen(second, "review-conflict")
     second.get_by_role("button", name="Keep the second").click()
     expect(second.locator(".conflict")).to_have_count(0)
+    ready(second)
     assert chosen(second) == "0"
 
 
