@@ -3,6 +3,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import F
 from django.http import Http404
 from django.urls import reverse
+from django.utils import timezone
 
 from annotator import access
 from annotator.domain.review import Highlight
@@ -30,7 +31,7 @@ def change_every_answer(rubric):
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(("role", "is_admin"), [("reviewer", False), ("lead", True)])
 def test_no_address_shows_anything_that_depends_on_a_colleagues_answers(
-    client, admin, role, is_admin
+    client, admin, monkeypatch, role, is_admin
 ):
     """The viewer owes a review of every page, so no response may change when the answers do."""
     study = full_study(admin)
@@ -54,6 +55,9 @@ def test_no_address_shows_anything_that_depends_on_a_colleagues_answers(
         for address in addresses(**rows)
     }
     client.force_login(viewer)
+    # The report bears today's date, which may change between the two walks.
+    now = timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: now)
 
     before = {url: steady(visit(client, "get", url).body) for url in urls}
     change_every_answer(rubric)
@@ -66,7 +70,8 @@ def test_the_review_screen_hides_the_rank_and_the_engine(client, admin):
     round_ = sample_study.add(by=admin).rounds.get(number=2)
     client.force_login(admin)
 
-    shown = client.get(reverse("review-next", args=[round_.pk]), follow=True).text.lower()
+    page = client.get(reverse("review-next", args=[round_.pk]), follow=True)
+    shown = steady(page.content).decode().lower()
 
     assert "item-currency" in shown
     assert not any(word in shown for word in ("google", "bing", "rank"))

@@ -9,7 +9,7 @@ from annotator.services import attempts
 from annotator.services.collection import providers
 from annotator.services.collection.handlers import HANDLERS
 from language.messages import Refused
-from tests.crawler.test_providers import KEY, DataForSeo, SerpApi
+from tests.crawler.test_providers import KEY, KEY_START, DataForSeo, SerpApi
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -63,7 +63,7 @@ def test_a_key_is_in_no_page_job_or_history_even_when_the_provider_repeats_it(
 
     assert "refused the key" in shown[-1].text
     rows = [*Job.objects.values(), *study.searches.values(), *study.changes.values()]
-    assert "k3y" not in repr([rows, caplog.text, *(reply.text for reply in shown)])
+    assert KEY_START not in repr([rows, caplog.text, *(reply.text for reply in shown)])
 
 
 def test_nothing_is_bought_beyond_what_was_agreed_or_twice_at_once(

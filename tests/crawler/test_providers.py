@@ -12,7 +12,9 @@ from crawler.contract import Requests, Search, SearchEnd, SearchJob, requests_ne
 from language.messages import Refused
 from tests.crawler.helpers import Reply, Site, run
 
-KEY = "k3y/with+signs"
+# Its start survives any quoting, and is too long for a random token to hold by chance.
+KEY_START = "k3y0fTheAccount"
+KEY = f"{KEY_START}/with+signs"
 BASIC = base64.b64encode(f"lab@example.org:{KEY}".encode()).decode()
 
 
@@ -29,7 +31,7 @@ def run_searches(provider, site, searches):
     log, events = [], defaultdict(list)
     for event in run(job, log.append):
         events[event.key].append(event)
-    assert "k3y" not in repr((job, log, events)) and BASIC not in repr((log, events))
+    assert KEY_START not in repr((job, log, events)) and BASIC not in repr((log, events))
     assert all(sum(bool(event.end) for event in one) == 1 for one in events.values())
     return [
         SimpleNamespace(
