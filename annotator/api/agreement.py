@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ninja import Query, Router, Schema
+from ninja import Field, Query, Router, Schema
 
 from annotator.api.base import Estimate, Id, Name, Request, Said, gives
 from annotator.models.rounds import Round
@@ -15,7 +15,7 @@ class Narrowing(Schema):
     """Without either, every round of the rubric that was used last."""
 
     rubric: Name = ""
-    round: Id | None = None
+    round: Id | None = Field(None, description="Its `id`, not its number.")
 
 
 class Measured(Schema):
