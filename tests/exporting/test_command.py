@@ -108,3 +108,14 @@ def test_a_file_is_replaced_only_when_asked_and_only_whole(export, version, tmp_
 def test_a_refusal_names_its_cause(export, given, cause):
     with pytest.raises(CommandError, match=cause):
         export(*given)
+
+
+@pytest.mark.parametrize("output", ["mine.miyar", "missing/all.miyar", "missing/"])
+def test_a_refused_path_does_not_count_as_seeing_answers(export, version, lead, tmp_path, output):
+    (tmp_path / "mine.miyar").touch()
+    lead.sightings.all().delete()
+
+    with pytest.raises(CommandError, match=r"--force|no folder missing"):
+        export("--what", "archive", "-o", output)
+
+    assert not lead.sightings.exists()

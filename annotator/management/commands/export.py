@@ -42,14 +42,17 @@ class Command(StudyCommand):
         user, study = self.user_and_study(options)
         target = Path(output or ".")
         is_named = output != "-" and not target.is_dir()
+        if is_named:
+            # First, as making the content counts as seeing its answers.
+            _require_folder(target if output and output.endswith("/") else target.parent)
+            _require_new(target, force)
         what, format = _kind(options, target.suffix.lower()[1:] if is_named else "")
         name, chunks = _content(user, study, what, format, options)
         if output == "-":
             sys.stdout.buffer.writelines(chunks)
             return
         path = target if is_named else target / name
-        if path.exists() and not force:
-            raise Refused("%(path)s exists. Add --force to replace it.", path=str(path))
+        _require_new(path, force)
         _write(path, chunks)
         if options["json"]:
             self.print_json({"file": str(path), "bytes": path.stat().st_size})
@@ -106,10 +109,18 @@ def _latest(rubric_version: RubricVersion) -> DatasetVersion:
     raise Refused("There is no dataset version yet. Close a round, or add --what pages.")
 
 
+def _require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise Refused("There is no folder %(folder)s.", folder=str(folder))
+
+
+def _require_new(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise Refused("%(path)s exists. Add --force to replace it.", path=str(path))
+
+
 def _write(path: Path, chunks: Iterable[bytes]) -> None:
     """A failure halfway leaves no half of a file, and whatever was there before."""
-    if not path.parent.is_dir():
-        raise Refused("There is no folder %(folder)s.", folder=str(path.parent))
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
