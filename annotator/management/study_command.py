@@ -13,7 +13,7 @@ from annotator.management import base
 from annotator.models.accounts import User
 from annotator.models.jobs import Job
 from annotator.models.studies import Study
-from annotator.services import attempts, jobs
+from annotator.services import accounts, attempts, jobs
 from annotator.services.archive import schema
 from annotator.tasks import HANDLERS
 from language.messages import Refused
@@ -65,14 +65,16 @@ class StudyCommand(base.Command):
 
 def user_named(email: str | None) -> User:
     schema.require_latest()
-    users = User.objects.filter(is_active=True).order_by("pk")
+    users = accounts.people().order_by("pk")
     if email is None:
-        if admin := users.filter(is_admin=True).first():
+        if admin := users.filter(is_admin=True, is_active=True).first():
             return admin
         raise Refused("There is no admin yet. Run `miyar serve` and create one.")
-    if user := users.filter(email=email.strip().lower()).first():
-        return user
-    raise Refused("Nobody has the address %(email)s.", email=email)
+    if not (user := users.filter(email=email.strip().lower()).first()):
+        raise Refused("Nobody has the address %(email)s.", email=email)
+    if not user.is_active:
+        raise Refused("This account is deactivated. An admin can reactivate it under People.")
+    return user
 
 
 def _study(user: User, given: str) -> Study:

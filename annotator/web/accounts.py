@@ -51,6 +51,10 @@ class SignUpForm(BaseUserCreationForm):
 
     def clean_email(self) -> str:
         email = self.cleaned_data["email"].lower()
+        if User.objects.filter(email=email, deactivated_at__isnull=False).exists():
+            raise forms.ValidationError(
+                _("This account is deactivated. An admin can reactivate it under People.")
+            )
         if User.objects.filter(email=email).exists():
             raise forms.ValidationError(_("This address has an account. Sign in to use the link."))
         return email

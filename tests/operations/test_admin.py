@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -165,3 +166,21 @@ def test_a_removed_members_token_no_longer_opens_the_study(client, study, lead):
     studies.remove_member(by=lead, member=study.members.get(user=second))
 
     assert assess() == 404
+
+
+@pytest.mark.parametrize("name", ["password-link", "person-reactivate"])
+def test_coming_back_to_a_shown_link_makes_no_new_one(as_admin, lead, name):
+    assert as_admin.get(reverse(name, args=[lead.pk])).url == reverse("people")
+    assert not Invitation.objects.exists()
+
+
+def test_a_deactivated_account_is_called_so_wherever_it_is_met(client, admin, study, lead):
+    leaver = factories.make_user("Leaver", study=study)
+    accounts.deactivate(by=admin, user=leaver)
+    link = reverse("join", args=[accounts.invite(by=lead, study=study, role="lead", name="Again")])
+
+    assert "is deactivated" in client.post(link, {"email": leaver.email}).text
+    with pytest.raises(CommandError, match="is deactivated"):
+        call_command("password", leaver.email)
+    client.force_login(lead)
+    assert "Deactivated" in client.get(reverse("team", args=[study.pk])).text

@@ -5,10 +5,8 @@ from django.core.management.base import CommandParser
 from django.urls import reverse
 
 from annotator.management import base
-from annotator.models.accounts import User
+from annotator.management.study_command import user_named
 from annotator.services import accounts
-from annotator.services.archive import schema
-from language.messages import Refused
 
 
 class Command(base.Command):
@@ -19,11 +17,7 @@ class Command(base.Command):
         parser.add_argument("email")
 
     def handle(self, *, email: str, **options: Any) -> None:
-        schema.require_latest()
-        user = User.objects.filter(email=email.lower(), is_active=True).first()
-        if not user:
-            raise Refused("No account has the address %(email)s.", email=email)
-        path = reverse("join", args=[accounts.new_password_token(user=user)])
+        path = reverse("join", args=[accounts.new_password_token(user=user_named(email))])
         self.stdout.write((settings.MIYAR_URL or "http://127.0.0.1:8000") + path)
         if not settings.MIYAR_URL:
             self.note("If Miyar runs on another port, put that in place of 8000.")

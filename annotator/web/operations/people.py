@@ -21,9 +21,11 @@ def index(request: Request, **shown: Any) -> HttpResponse:
     return render(request, "accounts/people.html", {"page": paginate(request, everyone)} | shown)
 
 
-@require_POST
 def password_link(request: Request, user_id: int) -> HttpResponse:
     owner = _person(request, user_id, is_active=True)
+    # The link is shown at this address, so changing the language comes back to it.
+    if request.method != "POST":
+        return redirect("people")
     link = link_for(request, accounts.new_password_token(user=owner, by=request.user))
     return index(request, owner=owner, link=link)
 
@@ -35,9 +37,10 @@ def deactivate(request: Request, user_id: int) -> HttpResponse:
     return redirect("people")
 
 
-@require_POST
 def reactivate(request: Request, user_id: int) -> HttpResponse:
     owner = _person(request, user_id)
+    if request.method != "POST":
+        return redirect("people")
     link = link_for(request, accounts.reactivate(by=request.user, user=owner))
     return index(request, owner=owner, link=link)
 
