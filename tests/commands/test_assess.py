@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import CommandError, call_command
 
 from annotator.management.commands.assess import _text_of
 from language.messages import Refused
@@ -27,3 +28,10 @@ def test_markup_and_documents_get_no_verdict(tmp_path, name, content, cause):
 
     with pytest.raises(Refused, match=cause):
         _text_of(str(tmp_path / name))
+
+
+def test_a_files_name_is_not_taken_for_an_address(tmp_path):
+    (path := tmp_path / "page.md").write_text("Take 5 mg")
+
+    with pytest.raises(CommandError, match="--file or --table"):
+        call_command("assess", "1", "ضغط الدم " * 999, str(path))

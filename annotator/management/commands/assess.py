@@ -1,3 +1,4 @@
+import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -34,6 +35,9 @@ class Command(StudyCommand):
         )
 
     def handle(self, *, pages: list[str], file: list[str], **options: Any) -> None:
+        # Its name would be fetched as an address, or judged as a text.
+        if name := next(filter(os.path.isfile, pages), None):
+            raise Refused("%(name)s is a file. Put --file or --table before it.", name=name)
         given = [page for typed in pages for page in _read(typed, "")]
         given += [page for path in file for page in _read(_text_of(path), path)]
         given += self._rows(options["table"]) if options["table"] else []
