@@ -79,6 +79,15 @@ class ExplainRefusals(MiddlewareMixin):
         messages.error(request, say(error.message))
         return back(request)
 
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Signing in again after pressing a button leads to its address, which has no page."""
+        if response.status_code != 405 or response.content:
+            return response
+        said = _("Nothing was changed. Go back to the page and press its button again.")
+        explained = render(request, "403.html", {"exception": said}, status=405)
+        explained["Allow"] = response["Allow"]
+        return explained
+
 
 def _no_room(request: HttpRequest, error: Exception) -> HttpResponse:
     logging.getLogger(__name__).error("The disk is full: %s", error)

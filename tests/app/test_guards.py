@@ -2,6 +2,7 @@
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 
 from annotator.models.accounts import User
 from annotator.models.rounds import Assignment
@@ -95,3 +96,12 @@ def test_practice_feedback_is_for_its_reviewer_after_submitting(client, study, l
         False,
         False,
     ]
+
+
+def test_a_buttons_address_says_that_nothing_was_changed(study, lead, client):
+    client.force_login(lead)
+
+    response = client.get(reverse("pages-change", args=[study.pk]))
+
+    assert (response.status_code, response["Allow"]) == (405, "POST")
+    assert "Nothing was changed" in response.text
