@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django import template
+from django.utils.encoding import uri_to_iri
 from django.utils.translation import get_language, get_language_bidi, gettext
 
 from annotator import access
@@ -66,6 +67,12 @@ def duration(seconds: float | None) -> str:
     if seconds < 5400:
         return gettext("%(minutes)s min") % {"minutes": round(seconds / 60)}
     return gettext("%(hours)s h") % {"hours": number(seconds / 3600, 1)}
+
+
+@register.filter
+def readable(name: str) -> str:
+    """An address with its Arabic letters as letters. In other text, "%50" is a percentage."""
+    return uri_to_iri(name) if name.startswith(("http://", "https://")) else name
 
 
 @register.filter

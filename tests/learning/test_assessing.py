@@ -114,6 +114,20 @@ def test_a_file_is_listed_best_first_and_a_lost_page_loses_no_other(study, lead,
     assert "These columns were not used: by" in sent.text
 
 
+def test_an_arabic_address_is_listed_in_letters_and_a_text_as_typed(study, lead, client):
+    helpers.train(study)
+    client.force_login(lead)
+    assess_page = reverse("assess", args=[study.pk])
+    client.post(assess_page, {"given": f"خصم %50 {GOOD_TEXT}"})
+    # No job runs, so nothing is fetched.
+    listed = client.post(assess_page, {"given": "http://127.0.0.1/سكري\nhttp://127.0.0.1/ضغط"}).url
+
+    batch, earlier = client.get(listed).text, client.get(assess_page).text
+
+    assert "127.0.0.1/ضغط" in batch and "%D8" not in batch
+    assert "127.0.0.1/سكري" in earlier and "خصم %50" in earlier
+
+
 def test_a_list_of_addresses_reads_the_same_however_it_was_typed_or_saved():
     both = ["http://127.0.0.1/a", "http://127.0.0.1/b"]
     typed = ["{0}\n{1}", "1. {0}\n\n2. \u200f{1}\n3. {0}", "{0}, {1}", "url\n{0}\n{1}"]
