@@ -202,6 +202,17 @@ def test_queries_do_not_grow_with_pages_rounds_or_runs(study, lead, client):
     assert queries(helpers.train(study, *pairs, high=20, low=20, misleading=7)[0]) == few
 
 
+def test_the_models_page_warns_when_the_one_in_service_may_be_guessing(study, lead, client):
+    (run,) = helpers.train(study)
+    client.force_login(lead)
+    models = reverse("runs", args=[study.pk])
+    assert "better than guessing" not in client.get(models).text
+
+    study.runs.update(metrics=run.metrics | {"balanced_accuracy": Estimate(0.55, 0.45, 0.65)})
+
+    assert "better than guessing" in client.get(models).text
+
+
 def test_a_model_of_the_items_serves_unless_another_is_clearly_better(study, encoder):
     helpers.choose_rubric(study, encoder)
     trained = {str(run): run for run in helpers.train(study, "rubric", "tfidf-svm")}

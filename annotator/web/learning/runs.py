@@ -34,6 +34,11 @@ def index(request: Request, study_id: int) -> HttpResponse:
         context |= _retraining(request, study, versions[0]) | _in_service(study, rubric)
         context |= _runs(request, version) | {"version": version}
         context["old_models"] = old_models.of(study).count()
+        # Only beside its figures, which blinding may withhold.
+        context["is_unproven"] = any(
+            run == context["in_service"] and not results.beats_guessing(run)
+            for run, _figures in context.get("rows", [])
+        )
     return render(request, "learning/runs.html", context)
 
 
