@@ -181,6 +181,7 @@ def _add_comment(request: Request, page: RoundPage) -> None:
 @require_POST
 def leave_out(request: Request, round_page_id: int) -> HttpResponse:
     consensus.leave_out(by=request.user, page=_led_page(request, round_page_id))
+    messages.success(request, _("The page is now under “Left out”, where you can send it back."))
     return back(request)
 
 
