@@ -57,5 +57,8 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
-// On a phone the study's menu is a strip that scrolls sideways.
-document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a phone the study's menu and the tabs are strips that scroll sideways.
+const centre = (element) => element.getBoundingClientRect().x + element.offsetWidth / 2;
+for (const current of document.querySelectorAll(":is(.side, .tabs) > [aria-current]")) {
+  current.parentElement.scrollLeft += centre(current) - centre(current.parentElement);
+}
