@@ -22,6 +22,7 @@ _CONTROL_REFERENCES = re.compile(
     r"|[xX]0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF])(?![0-9a-fA-F]));?"
 )
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+_OF_THE_HEAD = {"base", "link", "meta", "noscript", "script", "style", "template", "title"}
 
 
 class Document(NamedTuple):
@@ -68,7 +69,16 @@ def parse(html: str) -> HtmlElement:
         root = parser.makeelement("html")
     if root.find("body") is None:
         etree.SubElement(root, "body")
+    _move_content_to_body(root)
     return root
+
+
+def _move_content_to_body(root: HtmlElement) -> None:
+    """A page may leave out `</head><body>`, and libxml2 ends the head only at HTML 4's tags."""
+    if content := [one for one in root.iterfind("head/*") if one.tag not in _OF_THE_HEAD]:
+        body = root.find("body")
+        content[-1].tail, body.text = (content[-1].tail or "") + (body.text or ""), None
+        body[:0] = content
 
 
 def tidy(text: str) -> str:

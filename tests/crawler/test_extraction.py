@@ -137,6 +137,15 @@ def test_text_after_a_stray_end_tag_is_read():
     assert "يبدأ العلاج" in reading(f"<html><body><p>مقدمة</p></body></html>{PROSE}").snapshot.text
 
 
+def test_a_page_that_leaves_out_its_optional_tags_reads_and_looks_the_same():
+    content = f"<header>شفاء</header><article><h1>الضغط</h1>{PROSE}</article>خاتمة<p>حقوق</p>"
+
+    whole = reading(f"<html><head><title>الضغط</title></head><body>{content}</body></html>")
+    short = reading(f"<title>الضغط</title>{content}")
+
+    assert short == whole and "يبدأ العلاج" in short.view.html
+
+
 def typed(kind):
     return f'<script type="application/ld+json">{{"@type": {kind}}}</script>'
 
