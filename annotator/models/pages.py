@@ -153,7 +153,7 @@ class Page(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.title or self.url or self.given_id or f"#{self.pk}"
+        return self.title or self.readable_url or self.given_id or f"#{self.pk}"
 
     @property
     def readable_url(self) -> str:

@@ -217,3 +217,9 @@ def test_reopening_frees_the_pages_of_an_account_deactivated_meanwhile(
     rounds.reopen_round(by=lead, round_=round_)
 
     assert assignments.untakeable(round_) == 2
+
+
+def test_an_untitled_page_goes_by_its_address_in_letters(study):
+    page = factories.make_page(study, title="", url="https://site.example/%D8%B6%D8%BA%D8%B7")
+
+    assert str(page) == "https://site.example/ضغط"
