@@ -22,6 +22,14 @@ _CONTROL_REFERENCES = re.compile(
     r"|[xX]0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF])(?![0-9a-fA-F]));?"
 )
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+_NEWER_VOID = re.compile(r"<(embed|source|track|wbr)(?=[\s/>])[^<>]*>", re.IGNORECASE)
+_NEWER_BLOCK = re.compile(
+    r"<(?:article|aside|details|dialog|figcaption|figure|footer|header|hgroup|main|nav|search"
+    r"|section|summary)[\s>]",
+    re.IGNORECASE,
+)
+_TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.IGNORECASE)
+_ROOT_TAG = re.compile(r"<(html|body)(?=\s)", re.IGNORECASE)
 _OF_THE_HEAD = {"base", "link", "meta", "noscript", "script", "style", "template", "title"}
 
 
@@ -59,8 +67,7 @@ def parse(html: str) -> HtmlElement:
     )
     # One class for all elements: lxml.html's look-up by tag is a Python call for each.
     parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
-    # Browsers carry on after a stray end tag, where libxml2 would drop the rest.
-    html = _EARLY_END.sub("", _CONTROL_REFERENCES.sub(" ", html))
+    html = _spelt_out(_CONTROL_REFERENCES.sub(" ", html))
     data = html.replace("\ufffe", "").replace("\uffff", "").encode(errors="replace")
     root = etree.fromstring(data.translate(None, _CONTROL_BYTES) + b"\n<i></i>", parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
@@ -69,8 +76,32 @@ def parse(html: str) -> HtmlElement:
         root = parser.makeelement("html")
     if root.find("body") is None:
         etree.SubElement(root, "body")
+    # A template is a script's pattern, and no part of the page.
+    etree.strip_elements(root, "template", with_tail=False)
+    _merge_root_attributes(root)
     _move_content_to_body(root)
     return root
+
+
+def _spelt_out(html: str) -> str:
+    """libxml2 builds its tree by HTML 4's rules, so write out what browsers take as implied."""
+    # Browsers carry on after a stray end tag, where libxml2 would drop the rest.
+    html = _EARLY_END.sub("", html)
+    html = _NEWER_VOID.sub(r"\g<0></\1>", html)
+    html = _NEWER_BLOCK.sub(r"</p>\g<0>", html)
+    # Nothing left open in a template outlasts it. For libxml2, that holds only of a table.
+    html = _TEMPLATE.sub(lambda tag: "</table></template" if tag[1] else "<template><table", html)
+    return _ROOT_TAG.sub(r"<\1><meta miyar-of=\1", html)
+
+
+def _merge_root_attributes(root: HtmlElement) -> None:
+    """libxml2 drops a late or second `html` or `body` tag, and with it the page's direction."""
+    for holder in root.findall(".//meta[@miyar-of]"):
+        owner = root if holder.get("miyar-of").lower() == "html" else root.find("body")
+        for name, value in holder.items():
+            if name.isalpha() and name not in owner.attrib:
+                owner.set(name, value)
+        holder.drop_tree()
 
 
 def _move_content_to_body(root: HtmlElement) -> None:

@@ -21,6 +21,7 @@ from language.normalise import fold
 SHORT = 160
 """Characters. A byline or a date stands in a shorter line than this; prose runs longer."""
 
+_NOTICE_WORDS = 50
 # What the words in a class or an id say of an element.
 _ROLES = {
     "aside": "sidebar|related|comments?|commentlist|respond|recent|popular|trending|latest|teasers?"
@@ -51,13 +52,14 @@ _BLOCKS = frozenset({
 })  # fmt: skip
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 PROFILE = re.compile(r"/(?:authors?|writers?|doctors?|experts?|team|profile)/", re.IGNORECASE)
-_UNSEEN = frozenset({"script", "style", "noscript", "template", "option", "textarea", "title"})
+_UNSEEN = frozenset({"script", "style", "option", "textarea", "title"})
 _ORIGIN = r"(?P<origin>https?://[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63})*(?::[1-9]\d{0,3})?)"
 _STEP = r"(?:[\w-]|%[C-F][0-9A-F])(?:[\w.-]|%[0-9A-F]{2})*+"
 _QUERY = r"(?:\?[\w.=&-]+)?"
 _PLAIN_LINK = re.compile(rf"{_ORIGIN}?(?P<root>/)?{_STEP}(?:/{_STEP})*+/?{_QUERY}", re.ASCII)
 _PLAIN_BASE = re.compile(rf"{_ORIGIN}(?P<folder>/(?:{_STEP}/)*+)(?:{_STEP})?{_QUERY}", re.ASCII)
 _TEXT_NODES = etree.XPath("body//text()[normalize-space()]")
+_PROSE = etree.XPath(".//text()[not(parent::script or parent::style)]", smart_strings=False)
 _NAMES = etree.XPath("body//@class | body//@id")
 
 
@@ -79,6 +81,7 @@ class Outline:
         self.source = source
         self.url = url
         self.tree = parse(source)
+        _show_fallback(self.tree)
         self.headline: HtmlElement | None = None
         self.base = url
         if (base := self.tree.find(".//base[@href]")) is not None:
@@ -138,9 +141,11 @@ class Outline:
     @cached_property
     def pieces(self) -> list[Piece]:
         found = []
+        unseen = {one for noscript in self.tree.iter("noscript") for one in noscript.iter()}
         for node in _TEXT_NODES(self.tree):
             element = node.getparent().getparent() if node.is_tail else node.getparent()
-            if element.tag not in _UNSEEN and (text := " ".join(node.split())):
+            is_seen = element.tag not in _UNSEEN and element not in unseen
+            if is_seen and (text := " ".join(node.split())):
                 found.append(Piece(text, element))
         return found
 
@@ -224,6 +229,20 @@ class Outline:
             if one.tag == "header":
                 return False
         return False
+
+
+def _show_fallback(tree: HtmlElement) -> None:
+    """A page that scripts build may keep its article in <noscript>. That is then the page."""
+
+    def words(element: HtmlElement) -> int:
+        return len(" ".join(_PROSE(element)).split())
+
+    body = tree.find("body")
+    if fallbacks := body.xpath(".//noscript[not(ancestor::noscript)]"):
+        longest = max(fallbacks, key=words)
+        # Well over half, since a copy saved after the scripts ran has the article twice.
+        if (held := words(longest)) > _NOTICE_WORDS and 3 * held > 2 * words(body):
+            longest.tag = "div"
 
 
 def resolve(base: str, href: str) -> str:

@@ -15,7 +15,7 @@ from crawler.page.restoring import Line, with_lists
 
 _KINDS = {"head": "heading", "item": "item", "quote": "quote"}
 _CONTAINERS = frozenset({"p", "list", "table", "div", "body", "ab", *_KINDS})
-_NO_TEXT = ("style", "img", "link", "meta", "svg", "select", "input", "area", "template")
+_NO_TEXT = ("style", "img", "link", "meta", "svg", "select", "input", "area", "noscript")
 _FORMATTING = ("font", "b", "i", "u", "em", "strong")
 _MENU_LINKS = 6
 _SHORTEST = 600

@@ -1,6 +1,7 @@
 """The page as it looked, with nothing left that runs, loads or navigates."""
 
 import html
+import re
 from typing import NamedTuple
 
 import nh3
@@ -27,7 +28,7 @@ _SVG_ATTRIBUTES = {
 }
 _SVG_ATTRIBUTES |= {"cx", "cy", "r", "rx", "ry", "x1", "x2", "y1", "y2", "transform"}
 _LAYOUT = {"class", "id", "style", "dir", "lang", "title", "hidden", "role", "width", "height"}
-_LAYOUT |= {"align", "valign", "bgcolor", "border", "color", "face", "size", "nowrap"}
+_LAYOUT |= {"align", "valign", "bgcolor", "border", "color", "face", "size", "nowrap", "text"}
 _CLEANER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"area", "map"}
     | _SVG
@@ -70,6 +71,12 @@ _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _STYLED = etree.XPath("//*[contains(@style, '(') or @background]")
 
+_CLOSED = etree.XPath("body//dialog[not(@open)] | body//*[@layout='nodisplay']")
+_CUSTOM = etree.XPath("body//*[contains(name(), '-')][@class or @style or @hidden or @dir]")
+_DOCTYPE = re.compile(
+    r"""(?:\s|<!--.*?-->|<\?[^>]*>)*+(<!doctype[\w\s"'/.:+-]*>)""", re.IGNORECASE | re.DOTALL
+)
+
 
 class View(NamedTuple):
     """`html` has a slot for each of the `assets`. `names` are the page's classes and ids."""
@@ -82,11 +89,16 @@ class View(NamedTuple):
 def make_view(page: Outline) -> View:
     """This takes the page's tree apart, so it comes after every other rule."""
     assets: styles.Assets = {}
-    etree.strip_elements(page.tree, "script", "noscript", "template", with_tail=False)
+    etree.strip_elements(page.tree, "script", "noscript", with_tail=False)
     sheets = "".join(_sheet(page, one, assets) for one in page.tree.iter("link", "style"))
     for image in page.tree.iter("img", "amp-img"):
         image.tag = "img"
         image.set("src", styles.slot(assets, "image", page.base, _source(image).lstrip("# ")))
+    for closed in _CLOSED(page.tree):
+        closed.clear(keep_tail=True)
+    for custom in _CUSTOM(page.tree):
+        # The cleaner would drop the tag, and with it the class that places or hides its content.
+        custom.tag = "span"
     for styled in _STYLED(page.tree):
         _restyle(styled, page.base, assets)
     for embedded in list(page.tree.iter("iframe", "video", "audio", "embed", "object")):
@@ -99,8 +111,8 @@ def make_view(page: Outline) -> View:
         use.set("href", use.get("href") or use.get("xlink:href", ""))
     body = page.tree.find("body")
     content = _CLEANER.clean(etree.tostring(body, method="html", encoding=str))
-    # Without a doctype a browser lays a page out by older rules, as its author saw it.
-    doctype = "<!doctype html>" if "<!doctype" in page.source[:2000].lower() else ""
+    # With an old doctype or none, a browser lays a page out by older rules, as its author saw it.
+    doctype = found[1] if (found := _DOCTYPE.match(page.source)) else ""
     document = (
         f'{doctype}<html{_attributes(page.tree)}><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{VIEW_POLICY}">'

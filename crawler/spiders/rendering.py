@@ -42,7 +42,8 @@ _FORWARDED = ("accept", "content-type", "x-requested-with")
 _DOCUMENT = """limit => {
     for (const style of document.querySelectorAll("style:empty"))
         style.textContent = [...style.sheet?.cssRules ?? []].map(rule => rule.cssText).join("");
-    const html = (document.doctype ? "<!doctype html>" : "") + document.documentElement.outerHTML;
+    const doctype = document.compatMode === "BackCompat" ? "" : "<!doctype html>";
+    const html = doctype + document.documentElement.outerHTML;
     return html.slice(0, limit + 1).toWellFormed();
 }"""
 
