@@ -20,7 +20,7 @@ def why(lead, earlier, later):
     }
 
 
-def test_any_earlier_version_can_be_compared(study, lead):
+def test_any_earlier_version_can_be_compared(client, study, lead):
     pages = make_pages(study, 6)
     first = close_with(study, lead, zip(pages, (7, 14, 28, 20), strict=False))
     close_with(study, lead, [(pages[4], 39)])
@@ -37,6 +37,12 @@ def test_any_earlier_version_can_be_compared(study, lead):
     }
     with pytest.raises(Refused, match="earlier"):
         between(by=lead, earlier=third, later=first)
+
+    client.force_login(lead)
+    for kind, version, page in [("added", third, 4), ("removed", first, 3), ("labels", third, 1)]:
+        listed = client.get(reverse("dataset-changes", args=[third.pk]), {"since": 1, "kind": kind})
+        row = version.pages.get(page=pages[page])
+        assert reverse("compare", args=[row.round_page_id]) in listed.text
 
 
 def test_changed_answers_are_listed_with_who_changed_them(client, version, lead, rubric):
