@@ -16,7 +16,7 @@ from annotator import access
 from annotator.domain import consensus as votes
 from annotator.domain import sentences
 from annotator.domain.review import LONGEST_NOTE, Highlight
-from annotator.domain.rubric import Item, Rubric
+from annotator.domain.rubric import Answers, Item, Rubric
 from annotator.models.rounds import Assignment, Review, Round, RoundPage
 from annotator.services import consensus
 from annotator.web.answer_forms import AnswersForm
@@ -106,7 +106,7 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
         "highlights": msgspec.json.encode(_painted(rubric, reviews, differing)).decode(),
         "own": next((r for r in reviews if r.assignment.reviewer_id == request.user.pk), None),
         "comments": page.comments.select_related("by").order_by("pk"),
-        "timeline": _timeline(page, rubric, history),
+        "timeline": _timeline(page, rubric, history, agreed),
     }
     return render(request, "rounds/compare.html", context | reading_pane(page))
 
@@ -123,16 +123,19 @@ def _stance(review: Review, item: Item, page: RoundPage) -> dict[str, Any]:
     return {"assignment": review.assignment, "answer": given, "passages": passages}
 
 
-def _timeline(page: RoundPage, rubric: Rubric, revisions: list[Review]) -> list[dict[str, Any]]:
-    """Each revision and settlement, with the answers that it changed."""
+def _timeline(
+    page: RoundPage, rubric: Rubric, revisions: list[Review], agreed: Answers
+) -> list[dict[str, Any]]:
+    """Each revision and settlement, with the answers that it changed or, at first, decided."""
     steps: list[tuple[Any, Any, Any, str]] = [
         (r, r.submitted_at, r.assignment.reviewer, f"review {r.assignment_id}") for r in revisions
     ]
     steps += [(c, c.at, c.by, "consensus") for c in page.settlements.select_related("by")]
-    last: dict[str, dict[str, str]] = {}
+    last: dict[str, Answers] = {}
     timeline = []
     for step, at, by, line in sorted(steps, key=lambda step: step[1]):
-        before = last.get(line, step.answers)
+        undisputed = {key: answer for key, answer in step.answers.items() if key in agreed}
+        before = last.get(line, undisputed if line == "consensus" else step.answers)
         changed = [
             (item, before.get(item.key), step.answers.get(item.key))
             for item in rubric.items

@@ -44,6 +44,7 @@ def test_a_stale_screen_does_not_replace_a_settlement_unawares(client, conflict,
 
     conflict.refresh_from_db()
     assert "settled this page differently" in told
+    assert told.count("<ins>") == 1 and "<ins>Yes</ins>" in told and "<details open>" in told
     assert conflict.consensus.answers["authorship"] == "1"
     assert f'name="seen" value="{conflict.consensus_id}"' in told
     client.post(address, {"seen": conflict.consensus_id, "item-authorship": "0"})
