@@ -8,6 +8,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from annotator import access
+from annotator.models.pages import Page
 from annotator.models.rounds import Assignment
 from annotator.services.exporting.changes import Changes, between
 from annotator.services.exporting.columns import is_scored
@@ -37,7 +38,8 @@ def detail(request: Request, dataset_version_id: int) -> HttpResponse:
     access.reveal(request.user, pages)
     details = pages.select_related("page").annotate(is_assisted=Exists(helped))
     page = paginate(request, access.Listing(request.user, pages, details))
-    return render(request, "datasets/detail.html", context | {"page": page})
+    removed = pages.exclude(page__decision=Page.Decision.INCLUDED).count()
+    return render(request, "datasets/detail.html", context | {"page": page, "removed": removed})
 
 
 def changes(request: Request, dataset_version_id: int) -> HttpResponse:

@@ -11,7 +11,8 @@ from annotator import access
 from annotator.domain.flow import Flow
 from annotator.models.accounts import User
 from annotator.models.jobs import Job
-from annotator.models.rounds import Assignment, Round
+from annotator.models.pages import Page
+from annotator.models.rounds import Assignment, Round, RoundPage
 from annotator.models.runs import Run
 from annotator.models.studies import Study
 from annotator.services import rounds
@@ -37,9 +38,16 @@ def overview(user: User, study: Study, rubric: str = "") -> dict[str, Any]:
     round_ = real.filter(closed_at=None).order_by("number").first()
     counts = page_counts(user, round_) if round_ else {}
     done = Assignment.objects.filter(round__in=real, state=Assignment.State.DONE, is_carried=False)
+    # The pages that the agreement page opens on.
+    is_measured = Q(
+        ~Q(round_page__left_out=RoundPage.LeftOut.BY_LEAD),
+        round_page__in_sample=True,
+        round_page__page__decision=Page.Decision.INCLUDED,
+        round__rubric_version__number=real.order_by("-number").values("rubric_version__number")[:1],
+    )
     reviews = done.aggregate(
         submitted=Count("pk"),
-        in_sample=Count("round_page", filter=Q(round_page__in_sample=True), distinct=True),
+        in_sample=Count("round_page__page", filter=is_measured, distinct=True),
     )
     shows_figures = bool(run and results.reveal(user, run.version))
     if round_:

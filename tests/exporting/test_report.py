@@ -138,6 +138,27 @@ def test_every_included_page_is_accounted_for(study, lead, reviewers, version):
     told = prose(study)
     assert "included was 13" in told and "(n = 2) were later removed" in told
     assert "remaining included pages (n = 2)" in told and not flow_figure(study)
+    assert "after their round began" not in told
+
+    rounds.reopen_round(by=lead, round_=round_)
+    rounds.close_round(by=lead, round_=round_, unsettled="leave out")
+    told = prose(study)
+    assert "final answers (n = 11;" in told and "later removed" not in told
+    assert "(n = 2) were removed in screening after their round began" in told
+
+
+def test_the_overview_and_the_dataset_follow_an_exclusion(client, study, lead, version):
+    client.force_login(lead)
+    overview, dataset = reverse("study", args=[study.pk]), reverse("dataset", args=[version.pk])
+    sample = client.get(overview).context["reviews"]["in_sample"]
+    assert "removed in screening" not in client.get(dataset).text
+
+    page = version.pages.filter(round_page__in_sample=True).first().page_id
+    study.pages.filter(pk=page).update(decision="excluded", reason=study.reasons.first())
+
+    assert client.get(overview).context["reviews"]["in_sample"] == sample - 1
+    assert "removed in screening since this version was frozen: 1." in client.get(dataset).text
+    assert "no longer included do not count" in prose(study)
 
 
 @pytest.mark.parametrize(("language", "way"), [("en", 1), ("ar", -1)])

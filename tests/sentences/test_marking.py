@@ -123,6 +123,9 @@ def test_a_third_reviewer_decides_the_disputed_sentences_blind(
     assert page.state == state
     assert state == "differs" or page.consensus.answers == RIGHT
     assert len(client.get(reverse("compare", args=[page.pk])).context["differences"]) == 2
+    client.force_login(factories.lead_of(study))
+    methods = client.get(reverse("report", args=[study.pk])).text
+    assert "marked only the sentences" in methods and "The sentence was its unit" in methods
 
 
 def test_practice_counts_only_sentences_that_someone_marked(client, study, reviewers):
@@ -138,7 +141,7 @@ def test_practice_counts_only_sentences_that_someone_marked(client, study, revie
 
     client.force_login(reviewers[1])
     assert practice.marks(lead, round_)[reviewers[1].pk].share == 1 / 4
-    assert "1 of your 4" in client.get(reverse("review-feedback", args=[assignment.pk])).text
+    assert "ones: 1 of 4." in client.get(reverse("review-feedback", args=[assignment.pk])).text
 
 
 def test_the_dashboard_leads_from_a_principle_to_the_sentence_in_dispute(client, study, reviewers):

@@ -73,4 +73,4 @@ def test_practice_gives_feedback_on_imported_marks_that_skip_sentences(
     factories.submit(assignment, {KEYS[0]: "authority", KEYS[1]: "authority"})
     client.force_login(reviewers[0])
 
-    assert "1 of your 2" in client.get(reverse("review-feedback", args=[assignment.pk])).text
+    assert "ones: 1 of 2." in client.get(reverse("review-feedback", args=[assignment.pk])).text

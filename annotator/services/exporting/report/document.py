@@ -114,6 +114,13 @@ def _statistics(found: Findings) -> Iterator[str]:
             "Agreement was measured item by item on the pages (n = %(pages)s) that had more than "
             "one review, with the coefficient that suits each scale and the number of reviewers."
         ) % {"pages": count(found.agreement.pages)}
+        if found.rubric.unit == "sentence":
+            yield _(
+                "The sentence was its unit, and its intervals come from a jackknife that leaves "
+                "out one page at a time."
+            )
+        if found.gap.excluded_since or found.gap.excluded_before:
+            yield _("Pages that are no longer included do not count towards it.")
     if found.comparisons:
         yield _(
             "Groups of pages were compared with the site as the independent unit, which allows "

@@ -46,6 +46,8 @@ class Gap(NamedTuple):
 
     unrated: int
     excluded_since: int
+    # Pages of its rounds that it never counted, as screening had removed them by then.
+    excluded_before: int
 
 
 class Findings:
@@ -88,16 +90,19 @@ class Findings:
     @cached_property
     def gap(self) -> Gap:
         if not (version := self.shown):
-            return Gap(0, 0)
+            return Gap(0, 0, 0)
         included = {"page__decision": Page.Decision.INCLUDED}
-        out = RoundPage.objects.filter(
-            round__in=[round_ for round_ in self.rounds if not round_.is_aside], **included
-        ).exclude(left_out__in=["", RoundPage.LeftOut.UNFINISHED])
+        finished = RoundPage.objects.filter(
+            round__in=[round_ for round_ in self.rounds if not round_.is_aside]
+        ).exclude(left_out=RoundPage.LeftOut.UNFINISHED)
+        out = finished.filter(**included).exclude(left_out="")
         pages = out.exclude(page__in=version.pages.values("page")).values("page").distinct()
         # A round that was reopened may have left out more since.
         left_out = sum(version.left_out.values())
         still = version.pages.filter(**included).count() + min(pages.count(), left_out)
-        return Gap(self.flow.included - still, version.size + left_out - still)
+        since = version.size + left_out - still
+        removed = finished.exclude(**included).values("page").distinct().count()
+        return Gap(self.flow.included - still, since, max(removed - since, 0))
 
     @cached_property
     def agreement(self) -> agreement.Selection:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Count, F, Max, Min, Q
 from django.utils.translation import gettext as _
 
+from annotator.domain.rubric import Rubric
 from annotator.domain.scoring import score_range
 from annotator.exports.document import isolated
 from annotator.locale import said
@@ -39,6 +40,10 @@ RULES = {
     ),
     ConsensusRule.UNANIMOUS.value: message("Pages on which the reviewers differed were left out."),
 }
+THIRD_BY_SENTENCE = message(
+    "A third reviewer marked only the sentences on which reviewers differed, without seeing their "
+    "marks, and the majority decided; the lead settled what remained."
+)
 
 
 def rounds(found: Findings) -> Iterator[str]:
@@ -48,7 +53,8 @@ def rounds(found: Findings) -> Iterator[str]:
         yield _("Every sentence was marked with the rubric “%(rubric)s”.") % values
     else:
         yield _("Pages were rated with the rubric “%(rubric)s”.") % values
-    if any(round_.is_practice for round_ in found.rounds):
+    practice = [round_ for round_ in found.rounds if round_.is_practice]
+    if Assignment.objects.filter(round__in=practice, review__isnull=False).exists():
         yield _("A practice round, marked against settled pages, was held to train reviewers.")
     facts = _facts([round_ for round_ in found.rounds if not round_.is_aside])
     own = [r for r in found.rounds if r.kind == Round.Kind.REVIEW and facts[r.pk]["reviews"]]
@@ -57,7 +63,7 @@ def rounds(found: Findings) -> Iterator[str]:
         yield from (sentence % told for sentence in _round(round_, facts[round_.pk]))
     if own:
         yield from _blinding([facts[round_.pk] for round_ in own])
-    yield from _settling([r for r in own if facts[r.pk]["sample"] or r.is_second_look])
+    yield from _settling(rubric, [r for r in own if facts[r.pk]["sample"] or r.is_second_look])
     # Last, as nothing that was said above can be vouched for of these.
     for round_ in (r for r in found.rounds if r.kind == Round.Kind.IMPORTED):
         sentence = _(
@@ -73,13 +79,14 @@ def rounds(found: Findings) -> Iterator[str]:
             )
 
 
-def _settling(shared: list[Round]) -> Iterator[str]:
+def _settling(rubric: Rubric, shared: list[Round]) -> Iterator[str]:
     rules = dict.fromkeys(round_.consensus_rule for round_ in shared)
     for rule in rules:
         if len(rules) > 1:
             numbers = listed(str(r.number) for r in shared if r.consensus_rule == rule)
             yield _("Round %(rounds)s:") % {"rounds": numbers}
-        yield said(RULES[rule])
+        is_asked_in_part = rule == ConsensusRule.THIRD_REVIEWER and rubric.unit == "sentence"
+        yield said(THIRD_BY_SENTENCE if is_asked_in_part else RULES[rule])
 
 
 def _facts(rounds: list[Round]) -> dict[int, dict[str, Any]]:
@@ -169,6 +176,11 @@ def labelling(found: Findings) -> Iterator[str]:
     if not (version := found.shown):
         return
     ways, gap = found.ways, found.gap
+    if gap.excluded_before:
+        yield _(
+            "Some pages (n = %(pages)s) were removed in screening after their round began, and no "
+            "longer count as included."
+        ) % {"pages": count(gap.excluded_before)}
     yield _("The dataset holds the pages with final answers (n = %(pages)s; %(ways)s).") % {
         "pages": count(version.size),
         "ways": counted((str(how.label), ways[how]) for how in Consensus.How if how in ways),
