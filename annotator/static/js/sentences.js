@@ -78,6 +78,7 @@ function goTo(sentence) {
   const related = buttons.find(({ value }) => value.startsWith(`${prediction}:`));
   find("#prediction").textContent = labelOf(prediction) ?? labelOf(related.value).split(":")[0];
   find("[data-does=confirm]").hidden = !buttonFor(prediction);
+  find("#incomplete").hidden = Boolean(buttonFor(prediction));
 }
 
 function isInView(sentence) {
