@@ -23,11 +23,12 @@ _CONTROL_REFERENCES = re.compile(
 )
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _NEWER_VOID = re.compile(r"<(embed|source|track|wbr)(?=[\s/>])[^<>]*>", re.IGNORECASE)
-_NEWER_BLOCK = re.compile(
-    r"<(?:article|aside|details|dialog|figcaption|figure|footer|header|hgroup|main|nav|search"
-    r"|section|summary)[\s>]",
-    re.IGNORECASE,
+_NEWER_BLOCKS = (
+    "article|aside|details|dialog|figcaption|figure|footer|header|hgroup|main|nav|search|section"
+    "|summary"
 )
+_NEWER_BLOCK = re.compile(rf"<(?:{_NEWER_BLOCKS})[\s>]", re.IGNORECASE)
+_BLOCK_END = re.compile(rf"</({_NEWER_BLOCKS}|blockquote|button|ol|ul)\s*>", re.IGNORECASE)
 _TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.IGNORECASE)
 _ROOT_TAG = re.compile(r"<(html|body)(?=\s)", re.IGNORECASE)
 _OF_THE_HEAD = {"base", "link", "meta", "noscript", "script", "style", "template", "title"}
@@ -76,6 +77,7 @@ def parse(html: str) -> HtmlElement:
         root = parser.makeelement("html")
     if root.find("body") is None:
         etree.SubElement(root, "body")
+    _end_blocks(root)
     # A template is a script's pattern, and no part of the page.
     etree.strip_elements(root, "template", with_tail=False)
     _merge_root_attributes(root)
@@ -89,9 +91,28 @@ def _spelt_out(html: str) -> str:
     html = _EARLY_END.sub("", html)
     html = _NEWER_VOID.sub(r"\g<0></\1>", html)
     html = _NEWER_BLOCK.sub(r"</p>\g<0>", html)
+    html = _BLOCK_END.sub(r"<miyar-end of=\1></miyar-end>\g<0>", html)
     # Nothing left open in a template outlasts it. For libxml2, that holds only of a table.
     html = _TEMPLATE.sub(lambda tag: "</table></template" if tag[1] else "<template><table", html)
     return _ROOT_TAG.sub(r"<\1><meta miyar-of=\1", html)
+
+
+def _end_blocks(root: HtmlElement) -> None:
+    """libxml2 ignores `</aside>` while a `div` in it is open, so the article joins the aside."""
+    for end in root.findall(".//miyar-end"):
+        block = next(end.iterancestors(end.get("of").lower(), "table"), None)
+        if block is None or block.tag == "table":
+            continue
+        around = [end, *end.iterancestors()]
+        rest = []
+        for one in around[: around.index(block) + 1]:
+            # Text moves only as some element's tail.
+            carrier = root.makeelement("miyar-end")
+            carrier.tail, one.tail = one.tail, None
+            rest += [carrier] if one is block else [carrier, *one.itersiblings()]
+        for one in reversed(rest):
+            block.addnext(one)
+    etree.strip_tags(root, "miyar-end")
 
 
 def _merge_root_attributes(root: HtmlElement) -> None:

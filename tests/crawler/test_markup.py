@@ -12,11 +12,15 @@ from tests.crawler.helpers import PROSE, article, reading
         ('<embed src="a.swf">', '<embed src="a.swf"/>'),
         ("<p>كلمة" + "<wbr>" * 2500 + "</p>", "<p>كلمة" + "<wbr/>" * 2500 + "</p>"),
         ("<p>سؤال<section><p>جواب</section>", "<p>سؤال</p><section><p>جواب</p></section>"),
+        (
+            "<aside><div><b>جانب</aside>أول<nav><div>قائمة</nav>ثان",
+            "<aside><div><b>جانب</b></div></aside>أول<nav><div>قائمة</div></nav>ثان",
+        ),
         ("<template><tr><td>قالب</template>", ""),
         ("<template><p>بقلم: د. زيد عمر<p>آخر تحديث: 1 يناير 2020</template>", ""),
         ("<noscript><p>بقلم: د. زيد عمر</p></noscript>", ""),
     ],
-    ids=["embed", "wbr", "paragraph", "open cell", "template", "noscript"],
+    ids=["embed", "wbr", "paragraph", "open div", "open cell", "template", "noscript"],
 )
 def test_implied_end_tags_and_unseen_content_change_nothing(short, whole):
     assert reading(article(short)) == reading(article(whole))
