@@ -113,6 +113,8 @@ def settle(*, by: User, page: RoundPage, choices: Answers, seen: int | None = No
     """
     round_ = _begin(by, page)
     if not can_be_settled(page):
+        if page.left_out:
+            raise Refused("This page has been left out, so it cannot be settled.")
         raise Refused("This page can be settled once all its reviews are in.")
     so_far = page.consensus.answers if page.consensus else {}
     reviews = latest_answers(page)

@@ -85,6 +85,9 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
     agreed = votes.beyond_dispute(rubric, whole) if reviews else so_far
     differing = [item for item in rubric.items if reviews and item.key not in agreed]
     is_lead = access.is_lead(request.user, round_.study)
+    can_settle = is_lead and not round_.is_closed and consensus.can_be_settled(page)
+    # A choice that was refused must not read as the settled answer.
+    asked = form if can_settle else AnswersForm(None, rubric, so_far)
     context = {
         "study": round_.study,
         "round": round_,
@@ -92,10 +95,10 @@ def compare(request: Request, round_page_id: int) -> HttpResponse:
         "form": form,
         "by_sentence": rubric.unit == "sentence",
         "is_lead": is_lead,
-        "can_settle": is_lead and not round_.is_closed and consensus.can_be_settled(page),
+        "can_settle": can_settle,
         "reviews": reviews,
         "differences": [
-            (form.question(item), [_stance(review, item, page) for review in reviews])
+            (asked.question(item), [_stance(review, item, page) for review in reviews])
             for item in differing
         ],
         "agreed": [

@@ -52,6 +52,15 @@ def test_a_stale_screen_does_not_replace_a_settlement_unawares(client, conflict,
     assert conflict.consensus.answers["authorship"] == "0"
 
 
+def test_a_refused_choice_is_not_shown_as_settled(client, conflict, lead):
+    consensus.leave_out(by=lead, page=conflict)
+    client.force_login(lead)
+
+    told = client.post(reverse("compare", args=[conflict.pk]), {"item-authorship": "1"}).text
+
+    assert "has been left out" in told and "Settled answer" not in told
+
+
 def test_settling_needs_an_answer_for_every_difference(conflict, lead):
     with pytest.raises(Refused, match="Choose an answer"):
         consensus.settle(by=lead, page=conflict, choices={})
