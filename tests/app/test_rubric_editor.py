@@ -83,6 +83,14 @@ def test_a_stale_form_does_not_undo_a_change_unawares(editor):
     assert editor.draft.items[0].label["en"] == "Named"
 
 
+def test_the_form_of_an_item_that_was_removed_says_so(editor):
+    editor.client.post(editor.url("rubric-arrange"), {"item-remove": "currency"})
+
+    told = editor.client.post(editor.url("rubric-item", "?key=currency"), follow=True)
+
+    assert "no longer in the rubric" in told.text and len(editor.draft.items) == 14
+
+
 def test_a_new_scale_is_a_new_version_and_leaves_rounds_on_theirs(editor):
     round_ = reviewed_round(editor.study, 2)
     first = round_.rubric_version

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from django.http import Http404, HttpResponse
+from django.contrib import messages
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -76,18 +77,17 @@ def arrange(request: Request, study_id: int) -> HttpResponse:
 
 
 def _asked_for(request: Request, parts: list) -> Any:
-    """The group or item named by ?key=, or None to add one."""
-    key = request.GET.get("key")
-    found = next((part for part in parts if part.key == key), None)
-    if key and found is None:
-        raise Http404
-    return found
+    """The group or item named by ?key=, or None if it is new or gone."""
+    return next((part for part in parts if part.key == request.GET.get("key")), None)
 
 
 def _edit(
     request: Request, study: Study, form: Any, part: object, template: str, heading: str
 ) -> HttpResponse:
     """`part` is what the form replaces, as it is now."""
+    if request.GET.get("key") and part is None:
+        messages.error(request, _("This is no longer in the rubric, so nothing was changed."))
+        return redirect(back_to(request, study))
     seen = hashlib.sha256(msgspec.json.encode(part)).hexdigest()
     if form.is_valid():
         with refusals(form):
