@@ -158,7 +158,7 @@ def test_the_overview_and_the_dataset_follow_an_exclusion(client, study, lead, v
 
     assert client.get(overview).context["reviews"]["in_sample"] == sample - 1
     assert "removed in screening since this version was frozen: 1." in client.get(dataset).text
-    assert "no longer included do not count" in prose(study)
+    assert "no longer included, do not count" in prose(study)
 
 
 @pytest.mark.parametrize(("language", "way"), [("en", 1), ("ar", -1)])

@@ -15,6 +15,7 @@ from annotator.exports.document import Block, Document, Figure, Heading, Paragra
 from annotator.figures import flow, report
 from annotator.models.accounts import User
 from annotator.models.datasets import DatasetVersion
+from annotator.models.rounds import RoundPage
 from annotator.models.studies import RubricVersion
 from annotator.services.exporting.columns import is_scored
 from annotator.services.exporting.report import (
@@ -119,8 +120,12 @@ def _statistics(found: Findings) -> Iterator[str]:
                 "The sentence was its unit, and its intervals come from a jackknife that leaves "
                 "out one page at a time."
             )
-        if found.gap.excluded_since or found.gap.excluded_before:
-            yield _("Pages that are no longer included do not count towards it.")
+        is_any_broken = found.shown and RoundPage.LeftOut.BY_LEAD in found.shown.left_out
+        if is_any_broken or found.gap.excluded_since or found.gap.excluded_before:
+            yield _(
+                "Pages that were found broken or ineligible, or are no longer included, do not "
+                "count towards it."
+            )
     if found.comparisons:
         yield _(
             "Groups of pages were compared with the site as the independent unit, which allows "
