@@ -31,6 +31,8 @@ _NEWER_BLOCK = re.compile(rf"<(?:{_NEWER_BLOCKS})[\s>]", re.IGNORECASE)
 _BLOCK_END = re.compile(rf"</({_NEWER_BLOCKS}|blockquote|button|ol|ul)\s*>", re.IGNORECASE)
 _TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.IGNORECASE)
 _ROOT_TAG = re.compile(r"<(html|body)(?=\s)", re.IGNORECASE)
+# Far above any real page. Mending more of either would take time by the square of their number.
+_MOST_BLOCK_ENDS, _MOST_ROOT_TAGS = 5000, 50
 _OF_THE_HEAD = {"base", "link", "meta", "noscript", "script", "style", "template", "title"}
 
 
@@ -86,21 +88,25 @@ def parse(html: str) -> HtmlElement:
 
 
 def _spelt_out(html: str) -> str:
-    """libxml2 builds its tree by HTML 4's rules, so write out what browsers take as implied."""
+    """libxml2 builds its tree by HTML 4's rules, so write out what browsers take as implied.
+
+    An HTML5 parser would not need this, but has no limit on nesting: with lexbor, time and
+    memory grow by the square of a page's unclosed tags.
+    """
     # Browsers carry on after a stray end tag, where libxml2 would drop the rest.
     html = _EARLY_END.sub("", html)
     html = _NEWER_VOID.sub(r"\g<0></\1>", html)
     html = _NEWER_BLOCK.sub(r"</p>\g<0>", html)
-    html = _BLOCK_END.sub(r"<miyar-end of=\1></miyar-end>\g<0>", html)
+    html = _BLOCK_END.sub(r"<miyar-end of=\1></miyar-end>\g<0>", html, _MOST_BLOCK_ENDS)
     # Nothing left open in a template outlasts it. For libxml2, that holds only of a table.
     html = _TEMPLATE.sub(lambda tag: "</table></template" if tag[1] else "<template><table", html)
-    return _ROOT_TAG.sub(r"<\1><meta miyar-of=\1", html)
+    return _ROOT_TAG.sub(r"<\1><meta miyar-of=\1", html, _MOST_ROOT_TAGS)
 
 
 def _end_blocks(root: HtmlElement) -> None:
     """libxml2 ignores `</aside>` while a `div` in it is open, so the article joins the aside."""
     for end in root.findall(".//miyar-end"):
-        block = next(end.iterancestors(end.get("of").lower(), "table"), None)
+        block = next(end.iterancestors((end.get("of") or "table").lower(), "table"), None)
         if block is None or block.tag == "table":
             continue
         around = [end, *end.iterancestors()]

@@ -141,7 +141,7 @@ class Outline:
     @cached_property
     def pieces(self) -> list[Piece]:
         found = []
-        unseen = {one for noscript in self.tree.iter("noscript") for one in noscript.iter()}
+        unseen = {one for noscript in _fallbacks(self.tree) for one in noscript.iter()}
         for node in _TEXT_NODES(self.tree):
             element = node.getparent().getparent() if node.is_tail else node.getparent()
             is_seen = element.tag not in _UNSEEN and element not in unseen
@@ -231,6 +231,12 @@ class Outline:
         return False
 
 
+def _fallbacks(tree: HtmlElement) -> list[HtmlElement]:
+    """The outermost. XPath's `ancestor` takes seconds where they are nested deeply."""
+    every = tree.find("body").iter("noscript")
+    return [one for one in every if next(one.iterancestors("noscript"), None) is None]
+
+
 def _show_fallback(tree: HtmlElement) -> None:
     """A page that scripts build may keep its article in <noscript>. That is then the page."""
 
@@ -238,7 +244,7 @@ def _show_fallback(tree: HtmlElement) -> None:
         return len(" ".join(_PROSE(element)).split())
 
     body = tree.find("body")
-    if fallbacks := body.xpath(".//noscript[not(ancestor::noscript)]"):
+    if fallbacks := _fallbacks(tree):
         longest = max(fallbacks, key=words)
         # Well over half, since a copy saved after the scripts ran has the article twice.
         if (held := words(longest)) > _NOTICE_WORDS and 3 * held > 2 * words(body):

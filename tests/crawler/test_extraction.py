@@ -206,6 +206,8 @@ def test_a_page_nested_past_the_parsers_limit_is_refused_rather_than_cut():
 SCRAPS = ["<h1>", "</h1>", "<p>", "<li>", "<a href='//['>", "<table><tr><td>", "<title>", "&#1;"]
 SCRAPS += ["بقلم ", "المراجع", "آخر تحديث ", "1 مايو 2020", "<time>", "<base href='x:'>", "<svg>"]
 SCRAPS += ["<style>@import", "<img src=' '>", "<iframe src='//['>", "<frameset>", "بواسطة", "\0"]
+SCRAPS += ["<aside><div>", "</aside>", "</ul>", "<template>", "</template>", "<body dir=rtl>"]
+SCRAPS += ["<noscript>", "<embed>", "<miyar-end>", "<meta miyar-of>"]
 
 
 @given(st.lists(st.sampled_from(SCRAPS) | st.text(max_size=8), max_size=25).map("".join))
