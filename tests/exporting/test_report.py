@@ -16,6 +16,7 @@ from annotator.models.runs import Look
 from annotator.models.searches import Hit, Search
 from annotator.models.studies import Study
 from annotator.services import consensus, rounds, sample_study
+from annotator.services.collection import reasons, screening
 from annotator.services.exporting.report import document
 from annotator.services.learning import plans, results
 from tests import factories
@@ -110,6 +111,17 @@ def test_the_methods_own_up_to_searches_and_result_pages_that_are_missing(search
 
     assert "(3 of 4 combinations)" in told
     assert "Some searches (n = 1) have gaps" in told
+
+
+def test_the_methods_own_up_to_proposals_that_were_accepted_in_bulk(study, lead):
+    read, *_ = [make_page(study, decision="undecided", proposal=why) for why in ("", "", "news")]
+    assert "in bulk" not in prose(study)
+
+    screening.accept_proposals(by=lead, study=study)
+    verdict = screening.Verdict("excluded", reasons.offered(study)[0].pk)
+    screening.decide(by=lead, study=study, chosen=study.pages.filter(pk=read.pk), verdict=verdict)
+
+    assert "(n = 2), the software's proposal" in prose(study) and "filter" not in prose(study)
 
 
 def flow_figure(study):

@@ -42,13 +42,24 @@ def waiting(study: Study) -> QuerySet[Page]:
 
 def decided_by_hand(study: Study) -> set[int]:
     """Pages whose last decision was a lead's own, and not a proposal accepted with the rest."""
+    return _last_decided(study, in_bulk=False)
+
+
+def decided_by_proposal(study: Study) -> set[int]:
+    """Pages whose last decision was Miyar's proposal, accepted with the rest."""
+    if not study.screenings.filter(is_proposed=True).exists():
+        return set()
+    return _last_decided(study, in_bulk=True)
+
+
+def _last_decided(study: Study, *, in_bulk: bool) -> set[int]:
     decisions = study.screenings.order_by("pk").values_list("is_proposed", "changes")
     last = {
-        pk: not is_proposed and after[0] != Decision.UNDECIDED
+        pk: is_proposed == in_bulk and after[0] != Decision.UNDECIDED
         for is_proposed, changes in decisions.iterator(100)
         for pk, _, after in changes
     }
-    return {pk for pk, is_by_hand in last.items() if is_by_hand}
+    return {pk for pk, is_so in last.items() if is_so}
 
 
 def proposer(study: Study) -> Callable[[str, bool], Reason | None]:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotator.exports.document import isolated
 from annotator.models.pages import Page, Snapshot
 from annotator.models.searches import ENGINES, PROVIDERS, Search
-from annotator.services.collection import ranks
+from annotator.services.collection import ranks, screening
 from annotator.services.exporting.report.findings import Findings
 from annotator.services.exporting.report.wording import count, counted, listed, period
 
@@ -101,6 +101,13 @@ def _screening(found: Findings) -> Iterator[str]:
             "excluded": count(flow.excluded),
             "reasons": counted(flow.exclusions),
         }
+    if proposed := screening.decided_by_proposal(found.study):
+        yield _(
+            "For some pages (n = %(pages)s), the software's proposal to include or exclude was "
+            "accepted in bulk."
+        ) % {"pages": count(len(proposed))}
+        if found.study.post_filters.exists():
+            yield _("A filter, trained on the lead's own decisions, also made proposals.")
     if flow.undecided:
         yield _("Others have yet to be screened (n = %(pages)s).") % {
             "pages": count(flow.undecided)
