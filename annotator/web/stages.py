@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -39,16 +39,14 @@ def overview(user: User, study: Study, rubric: str = "") -> dict[str, Any]:
     counts = page_counts(user, round_) if round_ else {}
     done = Assignment.objects.filter(round__in=real, state=Assignment.State.DONE, is_carried=False)
     # The pages that the agreement page opens on.
-    is_measured = Q(
+    measured = done.filter(
         ~Q(round_page__left_out=RoundPage.LeftOut.BY_LEAD),
         round_page__in_sample=True,
         round_page__page__decision=Page.Decision.INCLUDED,
         round__rubric_version__number=real.order_by("-number").values("rubric_version__number")[:1],
     )
-    reviews = done.aggregate(
-        submitted=Count("pk"),
-        in_sample=Count("round_page__page", filter=is_measured, distinct=True),
-    )
+    in_sample = measured.values("round_page__page").distinct()
+    reviews = {"submitted": done.count(), "in_sample": in_sample.count()}
     shows_figures = bool(run and results.reveal(user, run.version))
     if round_:
         step = _in_round(round_, counts)
