@@ -24,6 +24,11 @@ from annotator.models.rounds import Assignment, Round, RoundPage
 from annotator.models.studies import RubricVersion
 
 Pair = tuple[str, str]
+# A page ruled broken or ineligible is not the study's. One dropped for a difference still is.
+OF_A_PAGE_THAT_COUNTS = Q(
+    ~Q(round_page__left_out=RoundPage.LeftOut.BY_LEAD),
+    round_page__page__decision=Page.Decision.INCLUDED,
+)
 
 
 class Seen(NamedTuple):
@@ -173,9 +178,7 @@ def select(*, by: User, rubric_version: RubricVersion, round_: Round | None = No
     access.require_lead(by, rubric_version.study)
     blind = _assignments(rubric_version, round_).filter(blind_review__isnull=False)
     shared = blind.values("round_page").annotate(n=Count("pk")).filter(n__gt=1).values("round_page")
-    # A page ruled broken or ineligible is not the study's. One dropped for a difference still is.
-    blind = blind.exclude(round_page__left_out=RoundPage.LeftOut.BY_LEAD)
-    blind = blind.filter(round_page__page__decision=Page.Decision.INCLUDED)
+    blind = blind.filter(OF_A_PAGE_THAT_COUNTS)
     # A third reviewer is called only to disputed pages, and would weigh those twice.
     earlier = Assignment.objects.filter(round_page=OuterRef("round_page"), pk__lt=OuterRef("pk"))
     place = Subquery(earlier.values("round_page").annotate(n=Count("pk")).values("n"))

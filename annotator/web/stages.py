@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -11,11 +10,10 @@ from annotator import access
 from annotator.domain.flow import Flow
 from annotator.models.accounts import User
 from annotator.models.jobs import Job
-from annotator.models.pages import Page
-from annotator.models.rounds import Assignment, Round, RoundPage
+from annotator.models.rounds import Assignment, Round
 from annotator.models.runs import Run
 from annotator.models.studies import Study
-from annotator.services import rounds
+from annotator.services import agreement, rounds
 from annotator.services.collection.flow import flow_of
 from annotator.services.learning import results, runs, serving
 from annotator.web.rounds import page_counts
@@ -40,9 +38,8 @@ def overview(user: User, study: Study, rubric: str = "") -> dict[str, Any]:
     done = Assignment.objects.filter(round__in=real, state=Assignment.State.DONE, is_carried=False)
     # The pages that the agreement page opens on.
     measured = done.filter(
-        ~Q(round_page__left_out=RoundPage.LeftOut.BY_LEAD),
+        agreement.OF_A_PAGE_THAT_COUNTS,
         round_page__in_sample=True,
-        round_page__page__decision=Page.Decision.INCLUDED,
         round__rubric_version__number=real.order_by("-number").values("rubric_version__number")[:1],
     )
     in_sample = measured.values("round_page__page").distinct()
